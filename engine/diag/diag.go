@@ -1,0 +1,61 @@
+// Package diag holds the error with which every stage of the engine refuses a statement.
+package diag
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Pos is a byte offset in a statement's text after substitution.
+type Pos int
+
+// NoPos marks an error that concerns the whole statement.
+const NoPos Pos = -1
+
+// Stage names the exception that Hive raises for the same fault.
+type Stage string
+
+// The stages at which a statement can fail.
+const (
+	Parse     Stage = "ParseException"
+	Semantic  Stage = "SemanticException"
+	Execution Stage = "Execution Error"
+)
+
+// Error is a fault in a statement. Code and the start of Message are Hive's, since people search for them.
+type Error struct {
+	Stage   Stage
+	Code    int // Hive's error code; 0 where it has none
+	Message string
+	Pos     Pos
+	Remedy  string
+}
+
+// Errorf makes a semantic error. Pass 0 where Hive has no code.
+func Errorf(pos Pos, code int, format string, args ...any) *Error {
+	return &Error{Stage: Semantic, Code: code, Message: fmt.Sprintf(format, args...), Pos: pos}
+}
+
+// Unsupported refuses something that Hive has and the embedded engine lacks.
+func Unsupported(pos Pos, what string) *Error {
+	return Errorf(pos, 0, "%s is not supported by the embedded engine", what)
+}
+
+// WithRemedy adds what the user can do about the error.
+func (e *Error) WithRemedy(format string, args ...any) *Error {
+	e.Remedy = fmt.Sprintf(format, args...)
+	return e
+}
+
+// Error leaves out the position, which only the session can turn into a line of the script.
+func (e *Error) Error() string {
+	text := string(e.Stage)
+	if e.Code != 0 {
+		text += fmt.Sprintf(" [Error %d]", e.Code)
+	}
+	text += ": " + e.Message
+	if e.Remedy != "" {
+		text = strings.TrimSuffix(text, ".") + ". " + e.Remedy
+	}
+	return text
+}
