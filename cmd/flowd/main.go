@@ -1,0 +1,60 @@
+// Command flowd runs Oozie and YAML workflows, with Hive built in.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit codes.
+const (
+	exitFailed = 1 // the run, statement or check failed
+	exitUsage  = 2 // wrong usage or an unreadable definition
+)
+
+// errReported ends a command with exitFailed after it has printed the cause itself.
+var errReported = errors.New("failed")
+
+// usageError marks an error as the caller's mistake, which ends the command with exitUsage.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usagef(format string, args ...any) error {
+	return usageError{fmt.Errorf(format, args...)}
+}
+
+func main() { os.Exit(execute()) }
+
+// execute runs the command line and returns the exit code.
+func execute() int {
+	root := newRootCommand()
+	// Cobra checks flags and arguments before this hook, so an earlier error is wrong usage.
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+			return err
+		}
+		started = true
+		return nil
+	}
+	cmd, err := root.ExecuteContextC(context.Background())
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errReported):
+		return exitFailed
+	case !started:
+		fmt.Fprintf(os.Stderr, "flowd: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		return exitUsage
+	}
+	fmt.Fprintf(os.Stderr, "flowd: %v\n", err)
+	if errors.As(err, new(usageError)) {
+		return exitUsage
+	}
+	return exitFailed
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+)
+
+// globals holds the flags that every command takes.
+type globals struct {
+	data   string
+	mounts []string
+}
+
+func newRootCommand() *cobra.Command {
+	g := &globals{}
+	root := &cobra.Command{
+		Use:           "flowd",
+		Short:         "Run Oozie and YAML workflows, with Hive built in",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&g.data, "data", "", "keep runs and tables in `DIR` (default $FLOWD_DATA, then $XDG_DATA_HOME/flowd)")
+	flags.StringArrayVar(&g.mounts, "mount", nil, "serve a cluster's paths from a folder, as `URI=DIR` (repeatable)")
+	root.AddCommand(
+	// One line per command: newXCommand(g),
+	)
+	return root
+}
+
+// dataDir returns the absolute path of the data folder, which it creates private to its owner.
+func (g *globals) dataDir() (string, error) {
+	dir := g.data
+	if dir == "" {
+		dir = os.Getenv("FLOWD_DATA")
+	}
+	if dir == "" {
+		base := os.Getenv("XDG_DATA_HOME")
+		if base == "" {
+			home, err := os.UserHomeDir()
+			if err != nil {
+				return "", usagef("no data folder: pass --data DIR (%w)", err)
+			}
+			base = filepath.Join(home, ".local", "share")
+		}
+		dir = filepath.Join(base, "flowd")
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", usagef("cannot use the data folder: %w", err)
+	}
+	return dir, nil
+}
+
+// addHiveServerFlag declares --hive-server, which is refused until HiveServer2 is supported.
+func addHiveServerFlag(cmd *cobra.Command) {
+	cmd.Flags().String("hive-server", "", "run Hive on the HiveServer2 at `URL` (not supported yet)")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("hive-server") {
+			return usagef("--hive-server is not supported yet: leave it out to run Hive on the embedded engine")
+		}
+		return nil
+	}
+}
