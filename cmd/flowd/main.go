@@ -8,6 +8,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"flowd/internal/supervisor"
 )
 
 // Exit codes.
@@ -28,7 +30,10 @@ func usagef(format string, args ...any) error {
 	return usageError{fmt.Errorf(format, args...)}
 }
 
-func main() { os.Exit(execute()) }
+func main() {
+	supervisor.RunIfChild()
+	os.Exit(execute())
+}
 
 // execute runs the command line and returns the exit code.
 func execute() int {
