@@ -1,0 +1,103 @@
+package column
+
+import "flowd/engine/types"
+
+// AppendInt adds a row to a vector of the layout Ints.
+func (v *Vector) AppendInt(n int64) { v.Nulls, v.Ints = append(v.Nulls, false), append(v.Ints, n) }
+
+// AppendFloat adds a row to a vector of the layout Floats.
+func (v *Vector) AppendFloat(f float64) {
+	v.Nulls, v.Floats = append(v.Nulls, false), append(v.Floats, f)
+}
+
+// AppendDecimal adds a row to a vector of the layout Decimals.
+func (v *Vector) AppendDecimal(n types.Int128) {
+	v.Nulls, v.Decimals = append(v.Nulls, false), append(v.Decimals, n)
+}
+
+// AppendTime adds a row to a vector of the layout Times.
+func (v *Vector) AppendTime(t types.Time) {
+	v.Nulls, v.Times = append(v.Nulls, false), append(v.Times, t)
+}
+
+// AppendString adds a row to a vector of the layout Strings.
+func (v *Vector) AppendString(s string) {
+	v.Nulls, v.Strings = append(v.Nulls, false), append(v.Strings, s)
+}
+
+// EndRow adds a row to an array, map or struct: the one whose parts were just appended to the children.
+func (v *Vector) EndRow() {
+	v.Nulls = append(v.Nulls, false)
+	if v.Type.Kind != types.Struct {
+		v.Offsets = append(v.Offsets, v.Children[0].Len())
+	}
+}
+
+// AppendNull adds a NULL row.
+func (v *Vector) AppendNull() {
+	switch layouts[v.Type.Kind] {
+	case Ints:
+		v.AppendInt(0)
+	case Floats:
+		v.AppendFloat(0)
+	case Decimals:
+		v.AppendDecimal(types.Int128{})
+	case Times:
+		v.AppendTime(types.Time{})
+	case Strings:
+		v.AppendString("")
+	case Structs:
+		for _, child := range v.Children {
+			child.AppendNull()
+		}
+		v.EndRow()
+	case Lists:
+		v.EndRow()
+	}
+	v.Nulls[len(v.Nulls)-1] = true
+}
+
+// AppendFrom adds a row of another vector of the same type.
+func (v *Vector) AppendFrom(source *Vector, row int) {
+	if source.Nulls[row] {
+		v.AppendNull()
+		return
+	}
+	switch layouts[v.Type.Kind] {
+	case Ints:
+		v.AppendInt(source.Ints[row])
+	case Floats:
+		v.AppendFloat(source.Floats[row])
+	case Decimals:
+		v.AppendDecimal(source.Decimals[row])
+	case Times:
+		v.AppendTime(source.Times[row])
+	case Strings:
+		v.AppendString(source.Strings[row])
+	case Structs:
+		for i, child := range v.Children {
+			child.AppendFrom(source.Children[i], row)
+		}
+		v.EndRow()
+	case Lists:
+		start, end := source.Span(row)
+		for i, child := range v.Children {
+			child.AppendRange(source.Children[i], start, end)
+		}
+		v.EndRow()
+	}
+}
+
+// AppendRange adds the rows from start up to end of another vector of the same type.
+func (v *Vector) AppendRange(source *Vector, start, end int) {
+	for row := start; row < end; row++ {
+		v.AppendFrom(source, row)
+	}
+}
+
+// AppendRepeated adds one row of another vector so many times.
+func (v *Vector) AppendRepeated(source *Vector, row, times int) {
+	for range times {
+		v.AppendFrom(source, row)
+	}
+}

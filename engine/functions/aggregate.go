@@ -1,0 +1,103 @@
+package functions
+
+import (
+	"fmt"
+	"slices"
+
+	"flowd/engine/types"
+)
+
+// Aggregate says how to compute an aggregate or window function: DuckDB aggregates the Parts,
+// and Finish, if there is one, makes the result of them.
+type Aggregate struct {
+	// Params has a type for each argument, to which the argument is cast first.
+	Params []types.Type
+	Parts  []Part
+	Finish *Impl // its arguments are the parts
+	// WindowOnly marks a function that needs an OVER clause, and Unframed one that takes no frame.
+	WindowOnly, Unframed bool
+}
+
+// Part is a call of one of DuckDB's aggregates. Its SQL has $1, $2 and so on for the arguments,
+// {distinct} where DISTINCT goes, and {over} where a window goes.
+type Part struct {
+	SQL  string
+	Type types.Type
+}
+
+func simpleAggregate(params []types.Type, sql string, result types.Type) Aggregate {
+	return Aggregate{Params: params, Parts: []Part{{SQL: sql, Type: result}}}
+}
+
+func aggregates() []Function {
+	return []Function{
+		{Name: "count", Usage: "count(*) or count([DISTINCT] x, ...) - the number of rows, or of those where no x is NULL", MaxArgs: Variadic, Aggregate: bindCount},
+		{Name: "sum", Usage: "sum(x) - the sum of the values", MinArgs: 1, MaxArgs: 1, Aggregate: bindSum},
+		{Name: "avg", Usage: "avg(x) - the mean of the values", MinArgs: 1, MaxArgs: 1, Aggregate: bindAverage},
+		{Name: "min", Usage: "min(x) - the least value", MinArgs: 1, MaxArgs: 1, Aggregate: bindExtreme},
+		{Name: "max", Usage: "max(x) - the greatest value", MinArgs: 1, MaxArgs: 1, Aggregate: bindExtreme},
+	}
+}
+
+func bindCount(call Call) (Aggregate, error) {
+	counted := "{distinct}$1"
+	if count := len(call.Args); count == 0 {
+		counted = "*"
+	} else if count > 1 {
+		counted = fmt.Sprintf("{distinct}CASE WHEN %s IS NOT NULL THEN row(%s) END",
+			placeholders(1, count, " IS NOT NULL AND "), placeholders(1, count, ", "))
+	}
+	return simpleAggregate(call.Types(), "count("+counted+"){over}", bigintType), nil
+}
+
+func bindExtreme(call Call) (Aggregate, error) {
+	if call.Args[0].Type.Contains(types.Map) {
+		return Aggregate{}, call.wrongType(0, "of a type that can be compared")
+	}
+	return simpleAggregate(call.Types(), call.Name+"({distinct}$1){over}", call.Args[0].Type), nil
+}
+
+const sumSQL = "sum({distinct}$1){over}"
+
+func bindSum(call Call) (Aggregate, error) {
+	switch t := call.Args[0].Type; {
+	case t.IsInteger():
+		wrapped := "CAST(((" + sumSQL + " + 9223372036854775808) & 18446744073709551615) - 9223372036854775808 AS BIGINT)"
+		return simpleAggregate(call.Types(), wrapped, bigintType), nil
+	case t.Kind == types.Decimal:
+		result := types.DecimalOf(min(t.Precision+10, types.MaxPrecision), t.Scale)
+		sum := simpleAggregate(call.Types(), sumSQL, types.DecimalOf(types.MaxPrecision, t.Scale))
+		sum.Finish = &Impl{Params: []types.Type{sum.Parts[0].Type}, Result: result, Kernel: map1(func(n types.Int128) (types.Int128, bool) {
+			return n, result.Holds(n)
+		})}
+		return sum, nil
+	case readsAsDouble(t):
+		return simpleAggregate([]types.Type{doubleType}, sumSQL, doubleType), nil
+	}
+	return Aggregate{}, call.wrongType(0, "a number or a string")
+}
+
+func bindAverage(call Call) (Aggregate, error) {
+	t := call.Args[0].Type
+	if !readsAsDouble(t) {
+		return Aggregate{}, call.wrongType(0, "a number or a string")
+	}
+	if t.Kind != types.Decimal {
+		return simpleAggregate([]types.Type{doubleType}, "avg({distinct}$1){over}", doubleType), nil
+	}
+	whole := t.Precision - t.Scale
+	scale := min(t.Scale+4, types.MaxPrecision-whole)
+	sum, result := types.DecimalOf(types.MaxPrecision, t.Scale), types.DecimalOf(whole+scale, scale)
+	return Aggregate{
+		Params: call.Types(),
+		Parts:  []Part{{SQL: sumSQL, Type: sum}, {SQL: "count({distinct}$1){over}", Type: bigintType}},
+		Finish: &Impl{Params: []types.Type{sum, bigintType}, Result: result, Kernel: map2(func(n types.Int128, count int64) (types.Int128, bool) {
+			return divideDecimals(n, t.Scale, types.Int128Of(count), 0, result)
+		})},
+	}, nil
+}
+
+// readsAsDouble holds for the types that Hive's numeric functions accept.
+func readsAsDouble(t types.Type) bool {
+	return t.IsNumeric() || t.IsText() || slices.Contains([]types.Kind{types.Void, types.Timestamp}, t.Kind)
+}
