@@ -1,0 +1,66 @@
+// Package engine is an embedded Hive. It runs HiveQL scripts against tables kept as files, and tells
+// for each statement how it was substituted, planned and checked.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sync/semaphore"
+)
+
+// Config is what an Engine needs.
+type Config struct {
+	// DataDir holds the catalog and the space into which queries spill.
+	DataDir string `json:"data_dir"`
+	// ConfDir holds hive-site.xml. The default is DataDir/conf.
+	ConfDir string `json:"conf_dir,omitempty"`
+	// MemoryLimit is what one JOB may use before it spills, in bytes; 0 lets the engine choose.
+	MemoryLimit int64 `json:"memory_limit,omitempty"`
+	// Slots limits the JOBs that run at once. The default is NewSlots(0).
+	Slots Slots `json:"-"`
+}
+
+// Slots grants the right to run a JOB.
+type Slots interface {
+	// Acquire waits for a free slot, which the caller gives back with release.
+	Acquire(ctx context.Context) (release func(), err error)
+}
+
+type localSlots struct{ free *semaphore.Weighted }
+
+// NewSlots makes count slots, granted in order of arrival. With 0 there is one for every two cores, and at least two.
+func NewSlots(count int) Slots {
+	if count <= 0 {
+		count = max(2, runtime.GOMAXPROCS(0)/2)
+	}
+	return localSlots{semaphore.NewWeighted(int64(count))}
+}
+
+func (s localSlots) Acquire(ctx context.Context) (func(), error) {
+	if err := s.free.Acquire(ctx, 1); err != nil {
+		return nil, fmt.Errorf("wait for a job slot: %w", err)
+	}
+	return func() { s.free.Release(1) }, nil
+}
+
+// Engine serves any number of sessions at once.
+type Engine struct {
+	config Config
+}
+
+// Open prepares an engine on a data folder, which other processes may be using too.
+func Open(config Config) (*Engine, error) {
+	if config.ConfDir == "" {
+		config.ConfDir = filepath.Join(config.DataDir, "conf")
+	}
+	if config.Slots == nil {
+		config.Slots = NewSlots(0)
+	}
+	return &Engine{config: config}, nil
+}
+
+// Close releases the engine, after its sessions have been closed.
+func (e *Engine) Close() error { return nil }

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"fmt"
+	"time"
+
+	"flowd/engine/settings"
+)
+
+// Plan says how a statement runs.
+type Plan string
+
+// The plans. A statement that fails before it is planned has none.
+const (
+	PlanFetch   Plan = "FETCH"
+	PlanJob     Plan = "JOB"
+	PlanDDL     Plan = "DDL"
+	PlanCommand Plan = "COMMAND"
+)
+
+// Record tells what became of one statement.
+type Record struct {
+	// Script, Line and Column say where the statement starts. Lines and columns count from 1, columns in characters.
+	Script       string       `json:"script,omitempty"`
+	Line         int          `json:"line"`
+	Column       int          `json:"column"`
+	Text         string       `json:"text"`
+	Expanded     string       `json:"expanded"`
+	Substitution Substitution `json:"substitution"`
+
+	Plan       Plan      `json:"plan"`
+	PlanReason string    `json:"plan_reason"`
+	Strict     []Finding `json:"strict"`
+
+	// Rows were returned or, by a statement that writes, written.
+	Rows           int64 `json:"rows"`
+	PartitionsRead int   `json:"partitions_read"`
+	BytesRead      int64 `json:"bytes_read"`
+	// Columns and Result are the start of the result, as Hive prints it.
+	Columns []string   `json:"columns,omitempty"`
+	Result  [][]string `json:"result,omitempty"`
+
+	Started  time.Time     `json:"started"`
+	Duration time.Duration `json:"duration_ns"`
+	Warnings []string      `json:"warnings,omitempty"`
+	Error    string        `json:"error,omitempty"`
+	// Resumed marks a statement that an earlier attempt finished and that was not run again.
+	Resumed bool `json:"resumed,omitempty"`
+}
+
+// Substitution tells how a statement's variables were replaced.
+type Substitution struct {
+	Mode   Mode `json:"mode"`
+	Passes int  `json:"passes"`
+	// Unresolved are the names, as written between the braces, that nothing defines.
+	Unresolved []string `json:"unresolved"`
+	// Variables are the names that each pass replaced.
+	Variables [][]string `json:"variables,omitempty"`
+}
+
+// Finding is a broken rule of strict mode. It fails the statement only if it is enforced.
+type Finding struct {
+	Rule     settings.StrictRule `json:"rule"`
+	Enforced bool                `json:"enforced"`
+	// Line and Column are in the script as written, before substitution.
+	Line    int    `json:"line"`
+	Column  int    `json:"column"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy,omitempty"`
+}
+
+// StatementError is the failure of a statement, with its place in the script as written.
+type StatementError struct {
+	Script       string `json:"script,omitempty"`
+	Line, Column int
+	Code         int    `json:"code,omitempty"` // Hive's error code; 0 where it has none
+	Message      string `json:"message"`
+	cause        error
+}
+
+func (e *StatementError) Error() string {
+	if e.Script == "" {
+		return fmt.Sprintf("line %d:%d: %s", e.Line, e.Column, e.Message)
+	}
+	return fmt.Sprintf("%s:%d:%d: %s", e.Script, e.Line, e.Column, e.Message)
+}
+
+func (e *StatementError) Unwrap() error { return e.cause }
