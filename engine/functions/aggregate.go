@@ -19,7 +19,7 @@ type Aggregate struct {
 }
 
 // Part is a call of one of DuckDB's aggregates. Its SQL has $1, $2 and so on for the arguments,
-// {distinct} where DISTINCT goes, and {over} where a window goes.
+// {distinct} where DISTINCT goes, {over} where a window goes and, if the order of rows matters, {order} after the arguments.
 type Part struct {
 	SQL  string
 	Type types.Type

@@ -1,6 +1,8 @@
 package functions
 
 import (
+	"slices"
+
 	"flowd/engine/column"
 	"flowd/engine/types"
 )
@@ -86,3 +88,12 @@ func constant(params []types.Type, value *column.Vector) Impl {
 		return nil
 	}}
 }
+
+func swapArguments(kernel Kernel) Kernel {
+	return func(rows int, args []*column.Vector, out *column.Vector) error {
+		return kernel(rows, []*column.Vector{args[1], args[0]}, out)
+	}
+}
+
+// sameType makes the Params of a function that takes all its arguments in one type.
+func sameType(t types.Type, count int) []types.Type { return slices.Repeat([]types.Type{t}, count) }

@@ -1,0 +1,82 @@
+package functions
+
+import (
+	"fmt"
+	"slices"
+
+	"flowd/engine/types"
+)
+
+var (
+	yearMonthType = types.Of(types.YearMonthInterval)
+	dayTimeType   = types.Of(types.DayTimeInterval)
+)
+
+// Interval converts a count of years, months, days, hours, minutes or seconds to an interval.
+func Interval(unit string) Impl {
+	if months, ok := map[string]int64{"year": 12, "month": 1}[unit]; ok {
+		return Impl{Params: []types.Type{intType}, Result: yearMonthType, Kernel: map1(func(n int64) (int64, bool) {
+			return types.Wrap(n*months, 32), true
+		})}
+	}
+	if seconds, ok := map[string]int64{"day": types.SecondsPerDay, "hour": 3600, "minute": 60}[unit]; ok {
+		return Impl{Params: []types.Type{intType}, Result: dayTimeType, Kernel: map1(func(n int64) (types.Time, bool) {
+			return types.Time{Seconds: n * seconds}, true
+		})}
+	}
+	return Impl{Params: []types.Type{types.DecimalOf(18+nanoDigits, nanoDigits)}, Result: dayTimeType, Kernel: map1(func(nanos types.Int128) (types.Time, bool) {
+		return types.TimeFromNanos(nanos), true
+	})}
+}
+
+// withTime extends addition or subtraction to dates, timestamps and intervals.
+func withTime(numbers Binder, subtract bool) Binder {
+	return func(call Call) (Impl, error) {
+		a, b := call.Args[0].Type, call.Args[1].Type
+		if !a.IsTemporal() && !a.IsInterval() && !b.IsTemporal() && !b.IsInterval() {
+			return numbers(call)
+		}
+		swapped := !subtract && a.IsInterval() && !b.IsInterval()
+		if swapped {
+			a, b = b, a
+		}
+		if a.IsText() { // as later Hives do
+			a = timestampType
+		}
+		impl := timeArithmetic(a, b, subtract)
+		if impl.Kernel == nil {
+			return Impl{}, fmt.Errorf("No matching method for %s %s %s; use date_add, datediff or an INTERVAL", call.Args[0].Type, call.Name, call.Args[1].Type)
+		}
+		if swapped {
+			slices.Reverse(impl.Params)
+			impl.Kernel = swapArguments(impl.Kernel)
+		}
+		return impl, nil
+	}
+}
+
+func timeArithmetic(a, b types.Type, subtract bool) Impl {
+	sign := int64(1)
+	addTimes := map2(func(x, y types.Time) (types.Time, bool) { return x.Add(y), true })
+	if subtract {
+		sign, addTimes = -1, map2(func(x, y types.Time) (types.Time, bool) { return x.Add(y.Neg()), true })
+	}
+	impl := Impl{Params: []types.Type{a, b}, Result: a}
+	switch {
+	case a.Kind == types.YearMonthInterval && b.Kind == a.Kind:
+		impl.Kernel = map2(func(x, y int64) (int64, bool) { return types.Wrap(x+sign*y, 32), true })
+	case a.Kind == types.DayTimeInterval && b.Kind == a.Kind:
+		impl.Kernel = addTimes
+	case a.IsTemporal() && b.Kind == types.DayTimeInterval:
+		return Impl{Params: []types.Type{timestampType, b}, Result: timestampType, Kernel: addTimes}
+	case a.IsTemporal() && b.IsTemporal() && subtract:
+		return Impl{Params: []types.Type{timestampType, timestampType}, Result: dayTimeType, Kernel: addTimes}
+	case a.Kind == types.Date && b.Kind == types.YearMonthInterval:
+		impl.Kernel = map2(func(date, months int64) (int64, bool) { return types.AddMonths(date, sign*months), true })
+	case a.Kind == types.Timestamp && b.Kind == types.YearMonthInterval:
+		impl.Kernel = map2(func(t types.Time, months int64) (types.Time, bool) {
+			return t.Add(types.Midnight(types.AddMonths(t.Date(), sign*months) - t.Date())), true
+		})
+	}
+	return impl
+}
