@@ -1,15 +1,15 @@
 package workflow
 
 import (
-	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"strings"
 )
 
 // ErrNotInSnapshot is returned for a relative path in a workflow that was submitted as text, and so
 // has no folder to look in.
-var ErrNotInSnapshot = errors.New("not among the files submitted with the definition")
+var ErrNotInSnapshot = fmt.Errorf("%w among those submitted with the definition", fs.ErrNotExist)
 
 // Snapshot is what a run keeps of its application, so that a later edit does not change the run.
 type Snapshot struct {

@@ -20,7 +20,7 @@ func Plain(value string) Text { return Text{Value: value} }
 
 // Template makes a text whose expressions, if it has any, are evaluated.
 func Template(source string, line int) Text {
-	return Text{Value: source, Template: strings.Contains(source, "${"), Line: line}
+	return Text{Value: source, Template: strings.Contains(source, "${") || strings.Contains(source, "#{"), Line: line}
 }
 
 func (t Text) String() string { return t.Value }

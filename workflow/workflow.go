@@ -26,6 +26,10 @@ type Workflow struct {
 	AbortOnExpressionError bool `json:"abort_on_expression_error,omitempty"`
 	// Objects lets expressions use schedule, run, steps and item.
 	Objects bool `json:"objects,omitempty"`
+	// HashExpressions makes #{ begin an expression, as ${ does.
+	HashExpressions bool `json:"hash_expressions,omitempty"`
+	// DropEmptyProperties leaves a property whose value is empty out of an action's configuration.
+	DropEmptyProperties bool `json:"drop_empty_properties,omitempty"`
 
 	// Properties are the resolved job properties and parameter values.
 	Properties map[string]string `json:"properties,omitempty"`
