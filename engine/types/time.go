@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"flowd/internal/java/dates"
 )
 
 // Units of Time.
@@ -62,27 +64,14 @@ func (t Time) Neg() Time { return TimeOf(-t.Seconds, -int64(t.Nanos)) }
 
 // WallClock turns an instant, counted from the Unix epoch, into what clocks in the zone show then.
 func (t Time) WallClock(zone *time.Location) Time {
-	t.Seconds += zoneOffset(t.Seconds, zone)
+	t.Seconds += dates.Offset(t.Seconds, zone)
 	return t
 }
 
-// Instant is the inverse of WallClock. As in Java, a reading that the zone repeats means its
-// second occurrence, and one that it skips is taken by the offset before the change.
+// Instant is the inverse of WallClock.
 func (t Time) Instant(zone *time.Location) Time {
-	offset := zoneOffset(t.Seconds+SecondsPerDay, zone)
-	if zoneOffset(t.Seconds-offset, zone) != offset {
-		offset = zoneOffset(t.Seconds-SecondsPerDay, zone)
-	}
-	t.Seconds -= offset
+	t.Seconds = dates.Instant(t.Seconds, zone)
 	return t
-}
-
-func zoneOffset(unix int64, zone *time.Location) int64 {
-	if zone == time.UTC {
-		return 0
-	}
-	_, offset := time.Unix(unix, 0).In(zone).Zone()
-	return int64(offset)
 }
 
 // ParseDate is java.sql.Date.valueOf: yyyy-[m]m-[d]d, where a day past the month's end rolls over.

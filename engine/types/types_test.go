@@ -47,7 +47,7 @@ func TestCalendar(t *testing.T) {
 			t.Fatalf("%d came back as %d", date, back)
 		}
 		want := time.Unix(date*SecondsPerDay, 0).UTC().Format(time.DateOnly)
-		if got := string(AppendDate(nil, date)); date >= firstGregorianDay && got != want {
+		if got := string(AppendDate(nil, date)); date >= DaysOf(1582, 10, 15) && got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	})

@@ -1,0 +1,57 @@
+// Package dates has Java's calendar, its time zone ids, and SimpleDateFormat in the US locale.
+package dates
+
+import "time"
+
+// Dates count days from 1970-01-01 in Java's calendar:
+// Gregorian from 1582-10-15, Julian before.
+const firstGregorianDay = -141427
+
+// Days from 1 March of year 0 to 1970-01-01 in each calendar. Counting from March puts the leap day last.
+const (
+	gregorianEpoch = 719468
+	julianEpoch    = 719470
+)
+
+// FloorDiv divides by a positive number, rounding down.
+func FloorDiv(n, divisor int64) int64 {
+	if n < 0 {
+		return (n+1)/divisor - 1
+	}
+	return n / divisor
+}
+
+// DaysOf returns the date of a year, month and day. A month or day out of range rolls over.
+func DaysOf(year, month, day int) int64 {
+	months := int64(year)*12 + int64(month) - 3
+	years := FloorDiv(months, 12)
+	days := years*365 + FloorDiv(years, 4) + (153*(months-years*12)+2)/5 + int64(day) - 1
+	if gregorian := days - FloorDiv(years, 100) + FloorDiv(years, 400) - gregorianEpoch; gregorian >= firstGregorianDay {
+		return gregorian
+	}
+	return days - julianEpoch
+}
+
+// Civil splits a date into its year, month and day.
+func Civil(date int64) (year, month, day int) {
+	days, years := date+julianEpoch, int64(0)
+	if date >= firstGregorianDay {
+		days = date + gregorianEpoch
+		centuries := (4*days + 3) / 146097
+		days, years = days-146097*centuries/4, centuries*100
+	}
+	inCentury := FloorDiv(4*days+3, 1461)
+	days -= FloorDiv(1461*inCentury, 4)
+	fromMarch := (5*days + 2) / 153
+	year, month, day = int(years+inCentury), int(fromMarch+3), int(days-(153*fromMarch+2)/5+1)
+	if month > 12 {
+		year, month = year+1, month-12
+	}
+	return year, month, day
+}
+
+// Weekday is the day of the week of a date.
+func Weekday(date int64) time.Weekday { return time.Weekday(date + 4 - FloorDiv(date+4, 7)*7) }
+
+// sundayOf is the first day of the week that holds a date. A year's or month's first week holds its first day.
+func sundayOf(date int64) int64 { return date - int64(Weekday(date)) }
