@@ -60,8 +60,11 @@ func (t *Tx) PutDatabase(d *Database) {
 	t.exec(`INSERT INTO databases VALUES (?1, ?2) ON CONFLICT DO UPDATE SET definition = ?2`, d.Name, asJSON{d})
 }
 
-// DropDatabase removes a database, which must have no tables.
-func (t *Tx) DropDatabase(name string) { t.exec(`DELETE FROM databases WHERE name = ?`, name) }
+// DropDatabase removes a database, which must have no tables but temporary ones.
+func (t *Tx) DropDatabase(name string) {
+	t.exec(`DELETE FROM tables WHERE database = ? AND scope <> ''`, name)
+	t.exec(`DELETE FROM databases WHERE name = ?`, name)
+}
 
 // PutTable adds a table and sets its ID or, if it has one, replaces it, name included. Tenants finds it by folder.
 func (t *Tx) PutTable(table *Table, folder string) {
@@ -76,6 +79,11 @@ func (t *Tx) PutTable(table *Table, folder string) {
 
 // DropTable removes a table with its partitions.
 func (t *Tx) DropTable(id int64) { t.exec(`DELETE FROM tables WHERE id = ?`, id) }
+
+// DropScope removes the temporary tables of a scope.
+func (t *Tx) DropScope(scope string) {
+	t.exec(`DELETE FROM tables WHERE scope = ? AND scope <> ''`, scope)
+}
 
 // PutPartition adds or replaces a partition. Tenants finds its table by folder.
 func (t *Tx) PutPartition(table *Table, p Partition, folder string) {

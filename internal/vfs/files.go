@@ -7,6 +7,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 var errMountRoot = errors.New("it is the root of a mount")
@@ -183,4 +185,20 @@ func (p Path) Sync() error {
 	}
 	defer file.Close()
 	return p.fault("sync", file.Sync())
+}
+
+// RemoveEmpty deletes a folder only if it holds nothing.
+func (p Path) RemoveEmpty() error {
+	if p.IsRoot() {
+		return p.fault("delete", errMountRoot)
+	}
+	if err := p.Parent().check(); err != nil {
+		return err
+	}
+	return p.fault("delete", syscall.Rmdir(p.File))
+}
+
+// CheckWritable fails unless entries can be added to a folder and removed from it.
+func (p Path) CheckWritable() error {
+	return p.fault("write to", unix.Access(p.File, unix.W_OK|unix.X_OK))
 }

@@ -1,0 +1,136 @@
+package warehouse
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+
+	"flowd/internal/vfs"
+)
+
+func overwriteOf(folder vfs.Path) removal {
+	return removal{folder: folder, verb: "overwrite", remedy: "Name a folder of its own"}
+}
+
+// fill plans the moves that put a part's files in their folder.
+func (t *Target) fill(c *Change, folder vfs.Path, p *part) error {
+	if _, err := p.staging.Stat(); err != nil {
+		return fmt.Errorf("the files written for %s are gone: %w", folder, err)
+	}
+	for _, file := range p.consumed {
+		if err := c.discard(file); err != nil {
+			return err
+		}
+	}
+	_, second := c.taken[folder.File]
+	if second && t.mode != Append {
+		return fmt.Errorf("The same output cannot be present multiple times: %s", folder)
+	}
+	if !second {
+		if err := t.makeRoom(c, folder); err != nil {
+			return err
+		}
+	}
+	names := c.taken[folder.File]
+	there, err := folder.Exists()
+	if err != nil {
+		return err
+	}
+	// A new folder appears in one step, so that nobody who waits for it finds it half full.
+	whole := !there && !second
+	if whole {
+		c.moves = append(c.moves, move{publish, p.staging, folder})
+	}
+	for _, file := range p.staged {
+		if name := names.reserve(file.Name()); !whole {
+			c.moves = append(c.moves, move{publish, file.Path, folder.Join(name)})
+		}
+	}
+	for _, file := range p.adopted {
+		if _, err := file.Stat(); err != nil {
+			return err
+		}
+		c.moves = append(c.moves, move{transfer, file, folder.Join(names.reserve(file.Name()))})
+	}
+	return nil
+}
+
+// makeRoom empties a folder or notes the names in it. An overwritten table keeps its hidden files, as in Hive.
+func (t *Target) makeRoom(c *Change, folder vfs.Path) error {
+	names := fileNames{}
+	c.taken[folder.File] = names
+	switch {
+	case t.table == nil:
+		return c.empty(folder, func(string) bool { return true })
+	case t.mode != Append:
+		return c.empty(folder, IsVisible)
+	}
+	if _, err := c.lockTenants(folder); err != nil {
+		return err
+	}
+	_, err := listFolder(folder, func(name string) bool {
+		names[name] = 0
+		return false
+	})
+	return err
+}
+
+// fileNames holds the names taken in a folder, each with the last number tried for a copy of it.
+type fileNames map[string]int
+
+// reserve takes a name or, as Hive does, the first free one of the form name_copy_N.ext.
+func (n fileNames) reserve(name string) string {
+	extension := path.Ext(name)
+	free := name
+	for _, taken := n[free]; taken; _, taken = n[free] {
+		n[name]++
+		free = strings.TrimSuffix(name, extension) + "_copy_" + strconv.Itoa(n[name]) + extension
+	}
+	n[free] = 0
+	return free
+}
+
+// Load adds existing files to the target or one of its partitions. With keep they are copied; otherwise they leave
+// their old place when the write commits.
+func (t *Target) Load(ctx context.Context, values []string, files []vfs.Path, keep bool) error {
+	p, err := t.part(ctx, values)
+	if err != nil {
+		return err
+	}
+	folder, err := t.session.options.FS.Resolve(p.location)
+	if err != nil {
+		return err
+	}
+	names, movable := fileNames{}, map[vfs.Path]bool{}
+	for _, file := range files {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if !keep {
+			if t.canAdopt(file, folder, movable) {
+				p.adopted = append(p.adopted, file)
+				continue
+			}
+			p.consumed = append(p.consumed, file)
+		}
+		if err := file.CopyTo(p.staging.Join(names.reserve(file.Name()))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// canAdopt holds if a rename can bring a file into a folder. It cannot from another disk, nor for a link, nor from
+// within the folder, which an overwrite empties first. movable remembers the source folders that were tried.
+func (t *Target) canAdopt(file, folder vfs.Path, movable map[vfs.Path]bool) bool {
+	source := file.Parent()
+	can, tried := movable[source]
+	if !tried {
+		_, inside := source.Real().Below(folder.Real())
+		can = !inside && t.session.owner.tryRename(source, folder) == nil
+		movable[source] = can
+	}
+	return can && file.Real().File == source.Real().Join(file.Name()).File
+}

@@ -1,0 +1,88 @@
+package warehouse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"syscall"
+
+	"flowd/engine/catalog"
+	"flowd/internal/vfs"
+)
+
+// ErrChanged reports that a table was dropped or altered after it was looked up. Analyze the statement again.
+var ErrChanged = errors.New("was dropped or altered by another statement")
+
+// ReadLock keeps the tables, their partitions and their files as they are until the lock is released. Lock all of a
+// statement's tables in one call, and release them before it commits.
+func (s *Session) ReadLock(ctx context.Context, tables ...*catalog.Table) (*Lock, error) {
+	names := make([]string, len(tables))
+	for i, t := range tables {
+		names[i] = tableLock(t.Scope, t.FullName())
+	}
+	lock, err := s.warehouse.lockSettled(ctx, names, shared)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range tables {
+		if err := s.checkUnchanged(ctx, t); err != nil {
+			lock.Release()
+			return nil, err
+		}
+	}
+	return lock, nil
+}
+
+func (s *Session) checkUnchanged(ctx context.Context, t *catalog.Table) error {
+	now, err := s.warehouse.catalog.Table(ctx, t.Scope, t.FullName())
+	if errors.Is(err, catalog.ErrNotFound) || err == nil && (now.ID != t.ID || now.Revision != t.Revision) {
+		return fmt.Errorf("table %s %w", t.FullName(), ErrChanged)
+	}
+	return err
+}
+
+// DataFiles lists the files that hold the rows at a table's or partition's location, in name order, with those of its
+// subfolders. A location may be a single file, and one that does not exist has no rows.
+func (s *Session) DataFiles(location string) ([]vfs.Info, error) {
+	p, err := s.options.FS.Resolve(location)
+	if err != nil {
+		return nil, err
+	}
+	files, err := appendDataFiles(nil, p)
+	if errors.Is(err, syscall.ENOTDIR) {
+		info, err := p.Stat()
+		return []vfs.Info{info}, err
+	}
+	return files, err
+}
+
+func appendDataFiles(files []vfs.Info, folder vfs.Path) ([]vfs.Info, error) {
+	entries, err := listFolder(folder, IsVisible)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if !entry.IsDir {
+			files = append(files, entry)
+		} else if files, err = appendDataFiles(files, entry.Path); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// listFolder takes a missing folder for an empty one.
+func listFolder(folder vfs.Path, filter func(string) bool) ([]vfs.Info, error) {
+	entries, err := folder.List(filter)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// IsVisible holds for the names of files that Hive reads: not _SUCCESS, not .crc files, not staging folders.
+func IsVisible(name string) bool {
+	return !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, ".")
+}
