@@ -76,8 +76,15 @@ func (h *Handle) Wait(ctx context.Context) (Exit, error) {
 // Kill sends the process group SIGTERM and, after the grace period, SIGKILL. It does not wait.
 func (h *Handle) Kill() { h.conn.send(request{Op: opKill, ID: h.id}) }
 
-// Forget drops the exit. Call it once the outcome is stored: afterwards the id counts as never started.
-func (h *Handle) Forget() { h.conn.send(request{Op: opForget, ID: h.id}) }
+// Forget drops an exit. Call it once the outcome is stored: afterwards the id counts as never started.
+func (c *Client) Forget(id string) {
+	c.mu.Lock()
+	conn := c.conn
+	c.mu.Unlock()
+	if conn != nil {
+		conn.send(request{Op: opForget, ID: id})
+	}
+}
 
 // Close leaves running processes to the supervisor. If that is left idle, it has ended when Close returns.
 func (c *Client) Close() error {

@@ -24,7 +24,7 @@ type Process struct {
 	Dir  string
 
 	Log        string // file that receives both output streams; created at the first output
-	MaxLog     int64  // bytes kept from the start of the output; the end is always kept too
+	MaxLog     int64  // bytes at which the log is cut
 	MaxCapture int    // bytes of standard output to return in Exit.Stdout
 
 	KillGrace time.Duration // from SIGTERM to SIGKILL

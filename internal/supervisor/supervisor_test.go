@@ -69,11 +69,13 @@ func TestLogIsLazyAndCapped(t *testing.T) {
 	if _, err := os.Stat(p.Log); err == nil {
 		t.Error("a silent process has a log")
 	}
-	must(must(c.Start("loud", script(dir, "seq 200000"))).Wait(t.Context()))
+	exit := must(must(c.Start("loud", script(dir, "seq 200000"))).Wait(t.Context()))
 	log := string(must(os.ReadFile(p.Log)))
-	if !strings.HasPrefix(log, "1\n2\n") || !strings.HasSuffix(log, "\n200000\n") ||
-		!strings.Contains(log, "bytes left out") || len(log) > 1100+logTailSize {
-		t.Errorf("log of %d bytes lacks its start, end or notice", len(log))
+	if !strings.HasPrefix(log, "1\n2\n") || !strings.Contains(log, "the log is cut") || len(log) > 1100 {
+		t.Errorf("log = %q", log)
+	}
+	if !strings.HasSuffix(string(exit.Tail), "\n200000\n") || len(exit.Tail) != tailSize {
+		t.Errorf("tail = %q", exit.Tail)
 	}
 }
 
@@ -125,7 +127,7 @@ func TestProcessOutlivesItsClientAndStartsOnce(t *testing.T) {
 	if count := must(os.ReadFile(filepath.Join(dir, "count"))); string(count) != "ran\n" {
 		t.Errorf("count = %q", count)
 	}
-	h.Forget()
+	third.Forget("a")
 	if _, err := must(third.Attach("a", recorded)).Wait(t.Context()); !errors.Is(err, ErrNotStarted) {
 		t.Errorf("after Forget: %v", err)
 	}
@@ -157,6 +159,6 @@ func BenchmarkTrue(b *testing.B) {
 	for b.Loop() {
 		h := must(c.Start("a", Process{Path: "/usr/bin/true", Args: []string{"true"}, Dir: dir}))
 		must(h.Wait(context.Background()))
-		h.Forget()
+		c.Forget("a")
 	}
 }

@@ -1,0 +1,217 @@
+package launch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+
+	"flowd/internal/textfile"
+	"flowd/internal/vfs"
+	"flowd/workflow"
+	"flowd/workflow/scheduler"
+)
+
+const (
+	// maxScriptSize bounds the files that are checked for Windows line ends.
+	maxScriptSize = 1 << 20
+	// maxFolderDepth stops the copying of a folder that links to itself.
+	maxFolderDepth = 32
+)
+
+// folder is a working folder that is being filled. Nothing is written outside it, even through links.
+type folder struct {
+	ctx     context.Context
+	attempt *scheduler.Attempt
+	root    *os.Root
+}
+
+// Fill makes the working folder dir and puts the attempt's files and archives in it.
+// They are copies, so a step cannot change what later ones get.
+func Fill(ctx context.Context, attempt *scheduler.Attempt, dir string) error {
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	launcher := &attempt.Spec.Launcher
+	if len(launcher.Files) == 0 && len(launcher.Archives) == 0 {
+		return nil
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	f := folder{ctx, attempt, root}
+	if err := f.placeAll("file", launcher.Files, f.placeFile); err != nil {
+		return err
+	}
+	return f.placeAll("archive", launcher.Archives, f.placeArchive)
+}
+
+// Library lists the files in the application's lib folder, which Oozie also puts in the working folder.
+func Library(attempt *scheduler.Attempt) ([]vfs.Info, error) {
+	if attempt.Workflow.Snapshot.AppPath == "" {
+		return nil, nil
+	}
+	lib, err := attempt.Files.Resolve(attempt.Workflow.Snapshot.AppPath + "/lib")
+	if err != nil {
+		return nil, err
+	}
+	if info, err := lib.Stat(); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir {
+		return nil, nil
+	}
+	return lib.List(nil)
+}
+
+// AddLibrary puts the files of the application's lib folder in dir, except where a name is taken.
+func AddLibrary(attempt *scheduler.Attempt, dir string) error {
+	files, err := Library(attempt)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	f := folder{context.Background(), attempt, root}
+	for _, file := range files {
+		if _, err := root.Lstat(file.Name()); err == nil || file.IsDir {
+			continue
+		}
+		if path.Ext(file.Name()) == ".jar" { // large, many, and not what a script edits
+			err = root.Symlink(file.File, file.Name())
+		} else {
+			err = f.copyFrom(file.Path, file.Name(), 0)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f folder) placeAll(what string, links workflow.Texts, place func(source, name string) error) error {
+	for _, text := range links {
+		for link := range strings.SplitSeq(text.Value, ",") {
+			source, name := workflow.SplitLink(strings.TrimSpace(link))
+			if source == "" {
+				continue
+			}
+			switch err := place(source, name); {
+			case f.ctx.Err() != nil:
+				return context.Cause(f.ctx)
+			case errors.Is(err, fs.ErrNotExist):
+				return scheduler.Failf(CodeNotFound, "%s: the %s %s does not exist", position(f.attempt, text), what, source)
+			case errors.Is(err, workflow.ErrNotInSnapshot):
+				return scheduler.Failf(CodeNotFound, "%s: %w", position(f.attempt, text), err)
+			case err != nil:
+				return scheduler.Failf(CodeException, "%s: %s %s: %w", position(f.attempt, text), what, source, err)
+			}
+		}
+	}
+	return nil
+}
+
+// locate returns the snapshot's copy of a file or, if it has none, the file's place in the mounts.
+func (f folder) locate(source string) (*workflow.File, vfs.Path, error) {
+	kept, uri, err := f.attempt.Workflow.Snapshot.Locate(source)
+	if err != nil || kept != nil {
+		return kept, vfs.Path{}, err
+	}
+	file, err := f.attempt.Files.Resolve(uri)
+	return nil, file, err
+}
+
+func (f folder) placeFile(source, name string) error {
+	kept, file, err := f.locate(source)
+	switch {
+	case err != nil:
+		return err
+	case kept != nil:
+		return f.write(name, bytes.NewReader(runnable(name, kept.Data)))
+	}
+	return f.copyFrom(file, name, 0)
+}
+
+func (f folder) copyFrom(source vfs.Path, name string, depth int) error {
+	info, err := source.Stat()
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir:
+		return f.copyFolder(source, name, depth)
+	case info.Size <= maxScriptSize:
+		data, err := source.ReadFile()
+		if err != nil {
+			return err
+		}
+		return f.write(name, bytes.NewReader(runnable(name, data)))
+	}
+	content, err := source.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return f.write(name, content)
+}
+
+func (f folder) copyFolder(source vfs.Path, name string, depth int) error {
+	if depth > maxFolderDepth {
+		return fmt.Errorf("folders are nested more than %d deep", maxFolderDepth)
+	}
+	entries, err := source.List(nil)
+	if err != nil {
+		return err
+	}
+	if err := f.root.MkdirAll(name, 0o700); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := f.copyFrom(entry.Path, path.Join(name, entry.Name()), depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// write makes every file executable, as YARN does: HDFS keeps no such permission.
+func (f folder) write(name string, content io.Reader) error {
+	if err := f.ctx.Err(); err != nil {
+		return err
+	}
+	if err := f.root.MkdirAll(path.Dir(name), 0o700); err != nil {
+		return err
+	}
+	file, err := f.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o700)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}
+
+// runnable gives a script that was saved on Windows the form that Unix needs. Other files stay as they are.
+func runnable(name string, data []byte) []byte {
+	start, err := textfile.Decode(data[:min(len(data), 8)])
+	if err != nil || !strings.HasPrefix(start, "#!") && path.Ext(name) != ".sh" {
+		return data
+	}
+	firstLine, _, _ := bytes.Cut(data, []byte("\n"))
+	hasMark := len(data) > 0 && data[0] >= 0xEF
+	if !hasMark && !bytes.ContainsRune(firstLine, '\r') {
+		return data
+	}
+	text, err := textfile.Decode(data)
+	if err != nil || strings.ContainsRune(text, '\uFFFD') { // another encoding, whose bytes must be kept
+		return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	}
+	return []byte(text)
+}

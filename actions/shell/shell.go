@@ -1,0 +1,104 @@
+// Package shell is the action that runs a program.
+package shell
+
+import (
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+
+	"flowd/actions/launch"
+	"flowd/internal/supervisor"
+	"flowd/workflow/scheduler"
+)
+
+// codeFailed is Oozie's error code for any exit other than 0.
+const codeFailed = "1"
+
+// New returns the shell action of a data folder. Steps start from the environment env.
+func New(dataDir string, env launch.Environment) *launch.Runner {
+	return launch.NewRunner(program{}, dataDir, env)
+}
+
+type program struct{}
+
+func name(attempt *scheduler.Attempt) string {
+	if spec := attempt.Spec.Shell; !spec.BaseName {
+		return spec.Exec.Value
+	}
+	return path.Base(attempt.Spec.Shell.Exec.Value)
+}
+
+func (program) Command(attempt *scheduler.Attempt, site launch.Site) (command launch.Command, err error) {
+	spec := attempt.Spec.Shell
+	if spec.BaseName {
+		if err := launch.AddLibrary(attempt, site.Dir); err != nil {
+			return command, scheduler.Failf(launch.CodeException, "the application's lib folder: %w", err)
+		}
+	}
+	if command.Env, err = environment(attempt, site); err != nil {
+		return command, err
+	}
+	if spec.CaptureOutput {
+		if command.Capture, err = launch.OutputLimit(attempt); err != nil {
+			return command, err
+		}
+	}
+	command.Args = append([]string{name(attempt)}, spec.Args.Strings()...)
+	// A step that sets PATH for its own commands still finds its program in the usual places.
+	for _, env := range []launch.Environment{command.Env, {searchPath(site)}} {
+		if file, found := env.LookPath(name(attempt), site.Dir); found {
+			command.Path = file
+			return command, nil
+		}
+	}
+	remedy := "install it, or list it under the step's files"
+	if spec.BaseName {
+		remedy = "only the base name of <exec> counts, and a script must also be listed in <file>"
+	}
+	return command, scheduler.Failf(launch.CodeException, "%s: Cannot run program %q: it is neither in the "+
+		"working folder nor on the PATH; %s", attempt.Step.Position, name(attempt), remedy)
+}
+
+func searchPath(site launch.Site) string {
+	folders := site.Env.Get("PATH")
+	if folders == "" {
+		folders = "/usr/local/bin:/usr/bin:/bin"
+	}
+	return "PATH=.:" + folders
+}
+
+func environment(attempt *scheduler.Attempt, site launch.Site) (launch.Environment, error) {
+	spec := attempt.Spec.Shell
+	entries := []string{
+		searchPath(site),
+		"PWD=" + site.Dir,
+		"FLOWD_RUN_ID=" + attempt.Run.ID,
+		"FLOWD_STEP=" + attempt.Key.Name,
+		"FLOWD_ATTEMPT=" + strconv.Itoa(attempt.Key.Attempt),
+	}
+	// The file would be a large part of the cost of a quick step, so a YAML step gets it only with settings to read.
+	if spec.BaseName || len(attempt.Spec.Launcher.Configuration) > 0 {
+		file, err := launch.WriteConfiguration(attempt, site.Dir)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, "OOZIE_ACTION_CONF_XML="+file)
+	}
+	for _, entry := range spec.Env {
+		if key, value, found := strings.Cut(entry.Value, "="); !found || key == "" || value == "" && spec.BaseName {
+			return nil, &scheduler.Failure{Code: launch.CodeMalformed, Fatal: true, Err: fmt.Errorf(
+				"%s:%d: the environment variable %q must have the form NAME=VALUE", attempt.Step.Position.File, entry.Line, entry.Value)}
+		}
+		entries = append(entries, entry.Value)
+	}
+	return site.Env.With(entries...), nil
+}
+
+func (program) Result(attempt *scheduler.Attempt, _ launch.Site, exit supervisor.Exit) (result scheduler.Result, err error) {
+	if err := launch.ExitError(name(attempt), exit, codeFailed); err != nil || !attempt.Spec.Shell.CaptureOutput {
+		return result, err
+	}
+	result.Outputs, err = launch.Outputs(attempt, exit.Stdout, exit.StdoutSize)
+	return result, err
+}

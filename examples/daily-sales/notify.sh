@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "The sales report for $1 is ready."
