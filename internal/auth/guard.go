@@ -137,17 +137,20 @@ func (g *Guard) Login(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// Require lets only checked requests through to next, and leaves the others to refuse.
-func (g *Guard) Require(next http.Handler, refuse func(http.ResponseWriter, *http.Request, int, error)) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch err := g.Check(r); {
-		case err == nil:
-			next.ServeHTTP(w, r)
-		case errors.Is(err, ErrCrossOrigin):
-			refuse(w, r, http.StatusForbidden, err)
-		default:
-			w.Header().Set("WWW-Authenticate", `Bearer realm="flowd"`)
-			refuse(w, r, http.StatusUnauthorized, err)
-		}
-	})
+// Require returns middleware that lets only checked requests through, and leaves the others to refuse.
+func (g *Guard) Require(refuse func(w http.ResponseWriter, status int, err error)) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Cache-Control", "no-store")
+			switch err := g.Check(r); {
+			case err == nil:
+				next.ServeHTTP(w, r)
+			case errors.Is(err, ErrCrossOrigin):
+				refuse(w, http.StatusForbidden, err)
+			default:
+				w.Header().Set("WWW-Authenticate", `Bearer realm="flowd"`)
+				refuse(w, http.StatusUnauthorized, err)
+			}
+		})
+	}
 }
