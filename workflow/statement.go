@@ -31,8 +31,9 @@ const MaxResultRows = 100
 type Statement struct {
 	// Index is the statement's place in its script, from 0.
 	Index int `json:"index"`
-	// Line is where the statement begins in its script.
+	// Line and Column, both from 1, are where Text begins in its script.
 	Line         int          `json:"line"`
+	Column       int          `json:"column"`
 	Text         string       `json:"text"`
 	Expanded     string       `json:"expanded"`
 	Substitution Substitution `json:"substitution"`

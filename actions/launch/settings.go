@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"flowd/internal/hadoopconf"
+	"flowd/internal/java/properties"
 	"flowd/internal/textfile"
-	"flowd/workflow/oozie"
 	"flowd/workflow/scheduler"
 )
 
@@ -48,7 +48,7 @@ func Outputs(attempt *scheduler.Attempt, captured []byte, size int64) (map[strin
 	if err != nil {
 		return nil, err
 	}
-	outputs, err := oozie.ParseProperties(text)
+	outputs, err := properties.Parse(text)
 	if err != nil {
 		return nil, scheduler.Failf(CodeException, "the captured output is not in the form of Java properties: %w", err)
 	}
