@@ -31,6 +31,7 @@ type Query struct {
 	With         []CTE
 	Body         QueryBody
 	OrderBy      []OrderItem
+	OrderAt      At // of the words ORDER BY
 	SortBy       []OrderItem
 	DistributeBy []Expr
 	ClusterBy    []Expr
