@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -59,6 +60,18 @@ func (a *Action) Kind() ActionKind {
 		}
 	}
 	return ""
+}
+
+// Scripts names the files whose text says what the action does.
+func (a *Action) Scripts() Texts {
+	scripts := slices.Clone(a.Launcher.JobXML)
+	if a.Hive != nil && !a.Hive.Script.IsZero() {
+		scripts = append(scripts, a.Hive.Script)
+	}
+	if a.Pig != nil {
+		scripts = append(scripts, a.Pig.Script)
+	}
+	return scripts
 }
 
 // Launcher is what is set up around an action before each attempt.

@@ -111,3 +111,36 @@ func (w *Workflow) zone() *time.Location {
 	}
 	return time.UTC
 }
+
+// FixedFields names the fields of objects that have a value in every step, as in schedule.day.
+func FixedFields() []string {
+	var names []string
+	for _, field := range slices.Sorted(maps.Keys(scheduleFields)) {
+		names = append(names, ScheduleObject+"."+field)
+	}
+	for _, field := range slices.Sorted(maps.Keys(runFields)) {
+		names = append(names, RunObject+"."+field)
+	}
+	return names
+}
+
+// CheckObjectPath reports a field that an object never has. The path begins with the object's name.
+func CheckObjectPath(path []string) error {
+	switch {
+	case path[0] == ScheduleObject:
+		return checkField(path, 1, scheduleFields)
+	case path[0] == RunObject:
+		return checkField(path, 1, runFields)
+	}
+	return checkField(path, 2, stepFields)
+}
+
+func checkField[T any](path []string, at int, fields map[string]T) error {
+	if len(path) <= at {
+		return nil
+	}
+	if _, found := fields[path[at]]; !found {
+		return noField(strings.Join(path[:at], "."), path[at], fields)
+	}
+	return nil
+}

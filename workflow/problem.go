@@ -3,6 +3,7 @@ package workflow
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -48,3 +49,29 @@ func (p *Problem) Error() string {
 
 // Is matches ErrInvalid.
 func (*Problem) Is(target error) bool { return target == ErrInvalid }
+
+// maxProblems is how many problems are reported at once.
+const maxProblems = 20
+
+// Problems collects the faults of a definition.
+type Problems []*Problem
+
+// Add records a problem, unless it is known already or there are enough.
+func (ps *Problems) Add(problem *Problem) {
+	if !ps.Full() && !slices.ContainsFunc(*ps, func(known *Problem) bool { return *known == *problem }) {
+		*ps = append(*ps, problem)
+	}
+}
+
+// Full reports whether further problems would be dropped.
+func (ps *Problems) Full() bool { return len(*ps) >= maxProblems }
+
+// Err joins the problems in the order of their lines. It is nil if there are none.
+func (ps *Problems) Err() error {
+	slices.SortStableFunc(*ps, func(a, b *Problem) int { return a.Position.Line - b.Position.Line })
+	errs := make([]error, len(*ps))
+	for i, problem := range *ps {
+		errs[i] = problem
+	}
+	return errors.Join(errs...)
+}

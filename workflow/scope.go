@@ -22,7 +22,7 @@ const MaxItems = 100_000
 // The job properties that say who runs a job.
 const (
 	UserProperty  = "user.name"
-	groupProperty = "group.name"
+	GroupProperty = "group.name"
 	aclProperty   = "oozie.job.acl"
 )
 
@@ -41,7 +41,7 @@ func (w *Workflow) Scope(job el.Job) Scope {
 	job.Name = cmp.Or(job.Name, w.Name)
 	job.AppPath = cmp.Or(job.AppPath, w.Snapshot.AppPath)
 	job.User = cmp.Or(job.User, job.Properties[UserProperty])
-	job.Group = cmp.Or(job.Group, job.Properties[aclProperty], job.Properties[groupProperty])
+	job.Group = cmp.Or(job.Group, job.Properties[aclProperty], job.Properties[GroupProperty])
 	return Scope{workflow: w, job: &job}
 }
 

@@ -62,3 +62,11 @@ func IsAbsolute(name string) bool {
 	first, _, hasSlash := strings.Cut(name, "/")
 	return hasSlash && (first == "" || strings.HasSuffix(first, ":"))
 }
+
+// Folder gives a reader the files of an application, by paths relative to the definition. Its
+// errors name the file, and match fs.ErrNotExist if there is none.
+type Folder interface {
+	// Read gives a file's content, which the snapshot then keeps.
+	Read(name string) ([]byte, error)
+	Stat(name string) (isFolder bool, err error)
+}

@@ -2,7 +2,10 @@
 // it, and what differs between them is a field here, so no later stage asks which format was used.
 package workflow
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Workflow is a validated definition with the properties of one submission. It is not changed once
 // it is loaded, so runs may share it, and it survives a round trip through JSON.
@@ -166,6 +169,13 @@ func (r Retry) Delay(retries int) time.Duration {
 		delay *= 2
 	}
 	return delay
+}
+
+// Warn adds a warning while the workflow is being loaded, unless there are enough already.
+func (w *Workflow) Warn(warning *Problem) {
+	if len(w.Warnings) < maxProblems && !slices.Contains(w.Warnings, *warning) {
+		w.Warnings = append(w.Warnings, *warning)
+	}
 }
 
 // Index maps each step's name to its place in Steps.

@@ -1,0 +1,145 @@
+package oozie
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"flowd/internal/hadoopconf"
+	"flowd/internal/java/number"
+	"flowd/internal/java/properties"
+	"flowd/internal/textfile"
+	"flowd/workflow"
+)
+
+// AppPathProperty names the application of a workflow job.
+const AppPathProperty = "oozie.wf.application.path"
+
+// The limits of expanding one property. Oozie stops at 20 substitutions, mainly to catch cycles.
+const (
+	maxSubstitutions = 1000
+	maxExpandedSize  = 1 << 20
+)
+
+// IsXML reports whether a file holds XML, going by its name or else by its first character.
+func IsXML(file string, data []byte) bool {
+	text, err := textfile.Decode(data[:min(len(data), 1024)])
+	return strings.HasSuffix(strings.ToLower(file), ".xml") || err == nil && strings.HasPrefix(strings.TrimSpace(text), "<")
+}
+
+// ReadProperties reads a job's properties from a Java properties file or a Hadoop configuration file.
+func ReadProperties(file string, data []byte) (map[string]string, error) {
+	if IsXML(file, data) {
+		settings, err := hadoopconf.Parse(data)
+		if err != nil {
+			return nil, workflow.XMLProblem(file, "", err)
+		}
+		return hadoopconf.Map(settings), nil
+	}
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, workflow.Position{File: file}.Problemf("", "%v", err)
+	}
+	values, err := properties.Parse(text)
+	if fault, ok := errors.AsType[*properties.Error](err); ok {
+		return nil, workflow.Position{File: file, Line: fault.Line}.Problemf("", "%v", fault.Unwrap())
+	}
+	return trimmed(values), nil
+}
+
+func trimmed(values map[string]string) map[string]string {
+	result := make(map[string]string, len(values))
+	for name, value := range values {
+		result[number.Trim(name)] = number.Trim(value)
+	}
+	return result
+}
+
+// received gives submitted properties as Oozie keeps them: trimmed, and without the empty ones.
+func received(submitted map[string]string) map[string]string {
+	values := trimmed(submitted)
+	maps.DeleteFunc(values, func(name, value string) bool { return name == "" || value == "" })
+	return values
+}
+
+var propertyReference = regexp.MustCompile(`\$\{[^}$ ]+\}`)
+
+// Expand gives the properties with their references to each other replaced. This is substitution of
+// text, not evaluation: it stops at the first unknown name, and leaves the rest of that value as it is.
+func Expand(submitted map[string]string) (map[string]string, error) {
+	values := received(submitted)
+	expanded := make(map[string]string, len(values))
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		value, err := expand(values[name], values)
+		if err != nil {
+			return nil, &workflow.Problem{Code: codeBadProperty, Message: fmt.Sprintf("the property %s %v", name, err)}
+		}
+		expanded[name] = value
+	}
+	return expanded, nil
+}
+
+func expand(value string, values map[string]string) (string, error) {
+	for count := 0; ; count++ {
+		at := propertyReference.FindStringIndex(value)
+		if at == nil {
+			return value, nil
+		}
+		replacement, known := values[value[at[0]+len("${"):at[1]-len("}")]]
+		switch {
+		case !known:
+			return value, nil
+		case count == maxSubstitutions:
+			return "", fmt.Errorf("is not resolved after %d substitutions; see whether %s refers to itself", count, value[at[0]:at[1]])
+		case len(value)+len(replacement) > maxExpandedSize:
+			return "", fmt.Errorf("grows past %d bytes as its references are replaced", maxExpandedSize)
+		}
+		value = value[:at[0]] + replacement + value[at[1]:]
+	}
+}
+
+// AppPath gives the application that a job's properties name.
+func AppPath(submitted map[string]string) (string, error) {
+	values, err := Expand(submitted)
+	if err != nil {
+		return "", err
+	}
+	var nowhere workflow.Position
+	path := values[AppPathProperty]
+	if path == "" {
+		return "", nowhere.Problemf(codeBadParameter, "no application is named; give its folder, or set %s", AppPathProperty)
+	}
+	if _, rest, found := strings.Cut(path, "${"); found {
+		return "", nowhere.Problemf(codeBadParameter, "%s is %q, in which ${%s is not resolved: in a property only ${name} is "+
+			"replaced, by another property, and functions are not evaluated", AppPathProperty, path, rest)
+	}
+	return path, nil
+}
+
+// ChildProperties gives the properties that a sub-workflow is submitted with.
+func ChildProperties(parent map[string]string, action *workflow.SubWorkflow) map[string]string {
+	child := map[string]string{}
+	for name, value := range parent {
+		always := name == workflow.UserProperty || name == workflow.GroupProperty || strings.HasPrefix(name, "oozie.")
+		if action.Propagate || always {
+			child[name] = value
+		}
+	}
+	for _, name := range parentOnlyProperties {
+		delete(child, name)
+	}
+	maps.Copy(child, action.Properties.Map())
+	if user, known := parent[workflow.UserProperty]; known {
+		child[workflow.UserProperty] = user
+	}
+	return child
+}
+
+// parentOnlyProperties name the parent's own application or nodes.
+var parentOnlyProperties = []string{
+	AppPathProperty, "oozie.coord.application.path", "oozie.bundle.application.path", "oozie.wf.external.id",
+	"oozie.wf.rerun.skip.nodes", "oozie.wf.rerun.failnodes",
+}
