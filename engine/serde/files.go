@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"flowd/engine/column"
+	"flowd/engine/serde/value"
 	"flowd/engine/settings"
 )
 
@@ -21,7 +22,7 @@ type Split struct {
 
 // fileFormat is what each kind of file implements.
 type fileFormat interface {
-	splits(whole Split) ([]Split, error)
+	splits(file io.ReaderAt, whole Split) ([]Split, error)
 	open(file io.ReaderAt, split Split, projection []int) (batchReader, error)
 	output(conf *settings.Settings) (Output, error)
 }
@@ -37,8 +38,27 @@ func (f *Format) Splits(file string, size int64) ([]Split, error) {
 	if size == 0 {
 		return nil, nil
 	}
-	splits, err := f.files.splits(Split{File: file, End: size, Size: size})
+	whole := Split{File: file, End: size, Size: size}
+	if size <= splitSize {
+		return []Split{whole}, nil
+	}
+	content, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	splits, err := f.files.splits(content, whole)
 	return splits, inFile(file, err)
+}
+
+// cut divides what follows a file's header evenly. The header goes with the first split.
+func cut(whole Split, header int64) []Split {
+	splits := []Split{whole}
+	for at := header + splitSize; at < whole.Size; at += splitSize {
+		splits[len(splits)-1].End = at
+		splits = append(splits, Split{File: whole.File, Start: at, End: whole.Size, Size: whole.Size})
+	}
+	return splits
 }
 
 // Reader reads one split.
@@ -68,7 +88,13 @@ func (r *Reader) Read(batch []*column.Vector) (int, error) {
 		vector.Reset()
 	}
 	rows, err := r.rows.Read(batch)
-	return rows, inFile(r.file.Name(), err)
+	if err != nil {
+		return 0, inFile(r.file.Name(), err)
+	}
+	for _, vector := range batch {
+		value.UniqueKeys(vector, value.KeepLast)
+	}
+	return rows, nil
 }
 
 // Offset is BLOCK__OFFSET__INSIDE__FILE for a row of the last batch: where its line, block or stripe starts.
@@ -101,4 +127,10 @@ type Output struct {
 }
 
 // Output chooses compression and file extension from the session's settings and the table's properties.
-func (f *Format) Output(conf *settings.Settings) (Output, error) { return f.files.output(conf) }
+func (f *Format) Output(conf *settings.Settings) (Output, error) {
+	output, err := f.files.output(conf)
+	if extension, _ := conf.Get("hive.output.file.extension"); extension != "" {
+		output.Extension = extension
+	}
+	return output, err
+}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"flowd/engine/serde/jsonline"
+	"flowd/engine/settings"
 	"flowd/engine/types"
 )
 
@@ -25,6 +27,8 @@ type Storage struct {
 	ReadURI func(uri string) ([]byte, error)
 	// Zone is the one in which timestamps stored as instants are shown. Nil means UTC.
 	Zone *time.Location
+	// Settings, if any, supply the few keys that change how files are read.
+	Settings *settings.Settings
 }
 
 // Format reads and writes the files of one Storage. It is safe for concurrent use.
@@ -61,6 +65,17 @@ type serDe struct {
 const lazySimple = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
 
 var serDes = map[string]serDe{
+	lazySimple: {textFile, newDelimited},
+
+	"org.apache.hadoop.hive.serde2.MultiDelimitSerDe":         {textFile, newMultiDelimited},
+	"org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe": {textFile, newMultiDelimited},
+	"org.apache.hadoop.hive.serde2.OpenCSVSerde":              {textFile, newOpenCSV},
+	"com.bizo.hive.serde.csv.CSVSerde":                        {textFile, newOpenCSV},
+	"org.apache.hive.hcatalog.data.JsonSerDe":                 {textFile, newJSON(jsonline.Hive)},
+	"org.apache.hcatalog.data.JsonSerDe":                      {textFile, newJSON(jsonline.Hive)},
+	"org.apache.hadoop.hive.serde2.JsonSerDe":                 {textFile, newJSON(jsonline.Hive)},
+	"org.openx.data.jsonserde.JsonSerDe":                      {textFile, newJSON(jsonline.OpenX)},
+
 	"org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe": {parquetFile, newParquet},
 	"parquet.hive.serde.ParquetHiveSerDe":                         {parquetFile, newParquet},
 }
@@ -91,6 +106,15 @@ func New(storage Storage) (*Format, error) {
 		return nil, unsupported("the SerDe %s", storage.SerDe)
 	}
 	return chosen.build(storage)
+}
+
+// option looks a key up in the table's properties, then in the session's settings.
+func (s Storage) option(key string) string {
+	text, set := s.Properties[key]
+	if !set && s.Settings != nil {
+		text, _ = s.Settings.Get(key)
+	}
+	return text
 }
 
 func describeFormat(name, class string) string {

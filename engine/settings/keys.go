@@ -70,10 +70,11 @@ var definitions = map[string]definition{
 	"hive.default.fileformat.managed": {
 		"none", oneOf("none", "textfile", "sequencefile", "rcfile", "orc", "parquet", "avro"),
 	},
-	"hive.exec.compress.output":  {"false", nil},
-	"hive.output.file.extension": {"", nil},
-	codecKey:                     {"org.apache.hadoop.io.compress.DefaultCodec", nil},
-	reducersKey:                  {"-1", nil},
+	"hive.exec.compress.output":                {"false", nil},
+	"hive.lazysimple.extended_boolean_literal": {"false", nil},
+	"hive.output.file.extension":               {"", nil},
+	codecKey:                                   {"org.apache.hadoop.io.compress.DefaultCodec", nil},
+	reducersKey:                                {"-1", nil},
 
 	"hive.groupby.position.alias":            {"false", nil},
 	"hive.orderby.position.alias":            {"true", nil},

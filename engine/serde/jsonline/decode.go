@@ -1,0 +1,163 @@
+package jsonline
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/valyala/fastjson"
+
+	"flowd/engine/column"
+	"flowd/engine/types"
+)
+
+var errNotObject = errors.New("Start token not found where expected: each line must hold one whole JSON object")
+
+// Decoder decodes some of the columns. It is not safe for concurrent use.
+type Decoder struct {
+	*Codec
+	row    *shape
+	parser fastjson.Parser
+	key    []byte
+}
+
+// shape says which keys of an object fill the vectors of a row or struct.
+type shape struct {
+	names     []string
+	positions []int          // of the fields among all that are declared
+	places    map[string]int // by key
+	found     []*fastjson.Value
+	parts     []*shape // of each field, or of an array's or map's parts
+}
+
+// Decoder decodes the columns with the given indexes.
+func (c *Codec) Decoder(projection []int) *Decoder {
+	fields := make([]types.Field, len(projection))
+	for i, index := range projection {
+		fields[i] = c.columns[index]
+	}
+	return &Decoder{Codec: c, row: c.shapeOf(fields, projection)}
+}
+
+func (c *Codec) shapeOf(fields []types.Field, positions []int) *shape {
+	s := &shape{places: map[string]int{}, found: make([]*fastjson.Value, len(fields))}
+	for i, field := range fields {
+		position := i
+		if positions != nil {
+			position = positions[i]
+		}
+		if c.dialect == Hive {
+			s.places["_col"+strconv.Itoa(position)] = i // what Hive writes when it knows no names
+		}
+		s.names, s.positions = append(s.names, field.Name), append(s.positions, position)
+		s.parts = append(s.parts, c.shapeOf(field.Type.Fields, nil))
+	}
+	for i, field := range fields {
+		s.places[string(c.normalize(nil, []byte(c.keyOf(field))))] = i
+	}
+	return s
+}
+
+func (c *Codec) normalize(dst, key []byte) []byte {
+	for _, b := range key {
+		switch {
+		case c.dotsInKeys && b == '.':
+			b = '_'
+		case !c.caseSensitive && b >= 'A' && b <= 'Z':
+			b += 'a' - 'A'
+		}
+		dst = append(dst, b)
+	}
+	return dst
+}
+
+// Decode appends a line's row to the batch, which has a vector for each projected column.
+func (d *Decoder) Decode(line string, batch []*column.Vector) error {
+	line = strings.TrimSpace(line)
+	if d.dialect == OpenX && !strings.HasPrefix(line, "{") && !strings.HasPrefix(line, "[") {
+		line = "{}"
+	}
+	row, err := d.parser.Parse(line)
+	switch {
+	case err != nil && d.ignoreMalformed:
+		row = fastjson.MustParse("{}")
+	case err != nil:
+		return fmt.Errorf("malformed JSON (each line must hold one whole object): %.200s", err.Error())
+	case d.dialect == Hive && row.Type() != fastjson.TypeObject:
+		return errNotObject
+	}
+	return d.decodeFields(batch, d.row, row)
+}
+
+func (d *Decoder) decodeFields(fields []*column.Vector, s *shape, object *fastjson.Value) error {
+	clear(s.found)
+	if items := object.GetArray(); items != nil {
+		for i, position := range s.positions {
+			if position < len(items) {
+				s.found[i] = items[position]
+			}
+		}
+	}
+	object.GetObject().Visit(func(key []byte, item *fastjson.Value) {
+		d.key = d.normalize(d.key[:0], key)
+		if i, wanted := s.places[string(d.key)]; wanted {
+			s.found[i] = item
+		}
+	})
+	for i, field := range fields {
+		if err := d.decode(field, s.parts[i], s.found[i]); err != nil {
+			return fmt.Errorf("%s: %w", s.names[i], err)
+		}
+	}
+	return nil
+}
+
+func (d *Decoder) decode(v *column.Vector, s *shape, item *fastjson.Value) (err error) {
+	if item == nil || item.Type() == fastjson.TypeNull {
+		v.AppendNull()
+		return nil
+	}
+	switch kind, given, lenient := v.Type.Kind, item.Type(), d.dialect == OpenX; {
+	case !v.Type.IsComplex():
+		return d.decodePrimitive(v, textOf(item))
+	case kind == types.Struct && (given == fastjson.TypeObject || given == fastjson.TypeArray && lenient):
+		err = d.decodeFields(v.Children, s, item)
+	case kind == types.Map && given == fastjson.TypeObject:
+		item.GetObject().Visit(func(key []byte, entry *fastjson.Value) {
+			if lenient && !d.caseSensitive {
+				key = bytes.ToLower(key)
+			}
+			if err == nil {
+				err = errors.Join(d.decodePrimitive(v.Children[0], string(key)), d.decode(v.Children[1], s.parts[1], entry))
+			}
+		})
+	case kind == types.Array && given == fastjson.TypeArray:
+		for _, element := range item.GetArray() {
+			if err := d.decode(v.Children[0], s.parts[0], element); err != nil {
+				return err
+			}
+		}
+	case lenient && textOf(item) == "":
+		v.AppendNull()
+		return nil
+	case lenient && kind == types.Array:
+		err = d.decode(v.Children[0], s.parts[0], item)
+	default:
+		return mismatch(textOf(item), v.Type)
+	}
+	v.EndRow()
+	return err
+}
+
+// textOf is a string's content, and the JSON of anything else.
+func textOf(item *fastjson.Value) string {
+	if item.Type() == fastjson.TypeString {
+		return string(item.GetStringBytes())
+	}
+	var buffer [64]byte
+	return string(item.MarshalTo(buffer[:0]))
+}
+
+func mismatch(text string, t types.Type) error { return fmt.Errorf("%.60q is not a valid %s", text, t) }
