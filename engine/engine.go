@@ -9,6 +9,8 @@ import (
 	"runtime"
 
 	"golang.org/x/sync/semaphore"
+
+	"flowd/engine/warehouse"
 )
 
 // Config is what an Engine needs.
@@ -48,19 +50,24 @@ func (s localSlots) Acquire(ctx context.Context) (func(), error) {
 
 // Engine serves any number of sessions at once.
 type Engine struct {
-	config Config
+	config    Config
+	warehouse *warehouse.Warehouse
 }
 
 // Open prepares an engine on a data folder, which other processes may be using too.
-func Open(config Config) (*Engine, error) {
+func Open(ctx context.Context, config Config) (*Engine, error) {
 	if config.ConfDir == "" {
 		config.ConfDir = filepath.Join(config.DataDir, "conf")
 	}
 	if config.Slots == nil {
 		config.Slots = NewSlots(0)
 	}
-	return &Engine{config: config}, nil
+	tables, err := warehouse.Open(ctx, config.DataDir)
+	if err != nil {
+		return nil, fmt.Errorf("open the catalog: %w", err)
+	}
+	return &Engine{config: config, warehouse: tables}, nil
 }
 
 // Close releases the engine, after its sessions have been closed.
-func (e *Engine) Close() error { return nil }
+func (e *Engine) Close() error { return e.warehouse.Close() }

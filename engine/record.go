@@ -20,6 +20,8 @@ const (
 
 // Record tells what became of one statement.
 type Record struct {
+	// Index counts the session's statements from 0.
+	Index int `json:"index"`
 	// Script, Line and Column say where the statement starts. Lines and columns count from 1, columns in characters.
 	Script       string       `json:"script,omitempty"`
 	Line         int          `json:"line"`

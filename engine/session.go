@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"flowd/engine/settings"
 	"flowd/engine/syntax"
+	"flowd/engine/warehouse"
 	"flowd/internal/vfs"
 )
 
@@ -46,6 +49,9 @@ type SessionConfig struct {
 	Params []Param   `json:"params,omitempty"`
 	// Env, as KEY=VALUE, is all that ${env:...} and TRANSFORM scripts see.
 	Env []string `json:"env,omitempty"`
+	// Journal names a lasting list of the statements that have finished. A session that finds the list
+	// started resumes after them. It stays until Engine.Forget.
+	Journal string `json:"journal,omitempty"`
 }
 
 // Script is HiveQL text.
@@ -58,21 +64,63 @@ type Script struct {
 
 // Session is the state that one user's statements share. It runs one script at a time.
 type Session struct {
-	engine   *Engine
-	config   SessionConfig
-	settings *settings.Settings
-	database string
-	macros   map[string]*syntax.CreateMacro
+	engine    *Engine
+	config    SessionConfig
+	warehouse *warehouse.Session
+	// initial is what RESET goes back to.
+	settings, initial *settings.Settings
+	variables         *variables
+	macros            map[string]*syntax.CreateMacro
 	// javaFunctions maps the names from CREATE FUNCTION to their classes.
 	javaFunctions map[string]string
 	// files are what ADD FILE named, for TRANSFORM.
 	files []vfs.Path
+	jars  []string
+
+	journal    *journal
+	statements int      // started so far
+	warnings   []string // for the first record
+	exited     bool
+	failed     bool // the last script did
 }
 
-// NewSession starts a session.
-func (e *Engine) NewSession(_ context.Context, config SessionConfig) (*Session, error) {
-	return &Session{engine: e, config: config, settings: settings.New(), database: "default"}, nil
+// NewSession starts a session. With a journal, it first waits for any other session of that journal to end.
+func (e *Engine) NewSession(ctx context.Context, config SessionConfig) (*Session, error) {
+	if config.Mode = cmp.Or(config.Mode, ModeEngine); config.Mode != ModeEngine && config.Mode != ModeBeeswax {
+		return nil, fmt.Errorf("the substitution mode %q is neither %s nor %s", config.Mode, ModeEngine, ModeBeeswax)
+	}
+	initial, warnings, err := e.startingSettings(config.Conf)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{
+		engine: e, config: config, settings: initial.Clone(), initial: initial, warnings: warnings,
+		macros: map[string]*syntax.CreateMacro{}, javaFunctions: map[string]string{},
+	}
+	s.variables = newVariables(config, s.settings)
+	s.warehouse = e.warehouse.NewSession(warehouse.Options{FS: config.FS, Root: s.settings.WarehouseDir, Step: config.Journal})
+	if config.Database != "" {
+		if err := s.warehouse.Use(ctx, config.Database); err != nil {
+			return nil, fmt.Errorf("use the database %s: %w", config.Database, err)
+		}
+	}
+	if s.journal, err = e.openJournal(ctx, config.Journal); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
-// Close ends the session and drops its temporary tables.
-func (s *Session) Close() error { return nil }
+// Database is the current database.
+func (s *Session) Database() string { return s.warehouse.CurrentDatabase() }
+
+// Exited reports whether the last script ended with EXIT or QUIT.
+func (s *Session) Exited() bool { return s.exited }
+
+// Close ends the session and drops its temporary tables, unless a later session may resume its failed script.
+func (s *Session) Close() error {
+	defer s.journal.close()
+	if s.failed && s.config.Journal != "" {
+		return s.warehouse.Suspend()
+	}
+	return s.warehouse.Close()
+}

@@ -33,16 +33,17 @@ type statementSink struct {
 	settings *settings.Settings
 	// locate turns a position in the expanded text into the script's line and column.
 	locate func(diag.Pos) (line, column int)
-	size   int // of the rows offered to the record
+	size   int  // of the rows offered to the record
+	broken bool // the caller's Sink has failed
 }
 
 // Columns names the result's columns, before its first row.
 func (o *statementSink) Columns(names []string) error {
 	o.record.Columns = names
-	if o.sink.Row == nil || !o.settings.PrintsHeader() {
+	if !o.settings.PrintsHeader() {
 		return nil
 	}
-	return o.sink.Row(names)
+	return o.emit(names)
 }
 
 // Row takes one row of the result and counts it. The caller may reuse the cells and their memory.
@@ -50,10 +51,16 @@ func (o *statementSink) Row(cells []string) error {
 	if o.record.Rows++; o.record.Rows <= keptRows {
 		o.keep(cells)
 	}
+	return o.emit(cells)
+}
+
+func (o *statementSink) emit(cells []string) error {
 	if o.sink.Row == nil {
 		return nil
 	}
-	return o.sink.Row(cells)
+	err := o.sink.Row(cells)
+	o.broken = err != nil
+	return err
 }
 
 func (o *statementSink) keep(cells []string) {

@@ -96,6 +96,9 @@ func (s *Session) Use(ctx context.Context, database string) error {
 	return err
 }
 
+// UseAgain repeats a Use of a resumed script, which may have dropped the database since.
+func (s *Session) UseAgain(database string) { s.database = strings.ToLower(database) }
+
 // Name completes a table's name; database may be empty.
 func (s *Session) Name(database, table string) catalog.Name {
 	return catalog.Name{Database: strings.ToLower(cmp.Or(database, s.database)), Table: strings.ToLower(table)}

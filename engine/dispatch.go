@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"flowd/engine/diag"
+	"flowd/engine/syntax"
+)
+
+// ErrUnresolved is the failure of a statement that would write with an unknown variable in its text.
+var ErrUnresolved = errors.New("Unresolved variable")
+
+// runSQL parses a statement whose substitution is done, and hands it to the part that runs it.
+func (s *Session) runSQL(ctx context.Context, st *statement) error {
+	node, err := syntax.Parse(st.text.Value)
+	if fault, ok := errors.AsType[*diag.Error](err); ok && strings.HasPrefix(st.text.Value[max(fault.Pos, 0):], "$") {
+		return fault.WithRemedy("%s", s.variableRemedy(st))
+	} else if err != nil {
+		return err
+	}
+	if len(st.text.Unresolved) > 0 {
+		if writes(node) && !s.settings.KeepsUnresolved() {
+			return st.text.UnresolvedError(fmt.Errorf("%w in a statement that writes. %s, or keep it as text, as Hive does, "+
+				"with SET flowd.substitute.unresolved=keep", ErrUnresolved, s.variableRemedy(st)))
+		}
+		st.out.Warn("kept as text, since no such variable is set: ${" + strings.Join(st.record.Substitution.Unresolved, "}, ${") + "}")
+	}
+	if s.declare(node, st.out) {
+		st.record.Plan, st.record.PlanReason = PlanDDL, "declares a function of the session"
+		return nil
+	}
+	if needsAnalyzer(node) {
+		return s.runQuery(ctx, node, st.record, st.out)
+	}
+	st.record.Plan, st.record.PlanReason = PlanDDL, "works on the catalog and reads no rows"
+	if _, use := node.(*syntax.Use); use {
+		st.record.Plan, st.record.PlanReason = PlanCommand, commandReason
+	}
+	return s.runDDL(ctx, node, st.out)
+}
+
+// variableRemedy says what to do about the first reference that was left in a statement.
+func (s *Session) variableRemedy(st *statement) string {
+	if len(st.text.Unresolved) == 0 {
+		return "A variable is written ${name}, and is replaced while hive.variable.substitute is true"
+	}
+	name := st.text.Unresolved[0].Name
+	if _, set := s.settings.Get(name); set {
+		return fmt.Sprintf("${%s} is not set as a variable: for the setting of that name, write ${hiveconf:%[1]s}", name)
+	}
+	return fmt.Sprintf("${%s} is not set: correct its name or give it a value", name)
+}
+
+func needsAnalyzer(node syntax.Statement) bool {
+	switch node := node.(type) {
+	case *syntax.Query, *syntax.Insert, *syntax.CreateView, *syntax.Explain, *syntax.ShowFunctions, *syntax.DescribeFunction:
+		return true
+	case *syntax.CreateTable:
+		return node.Query != nil
+	}
+	return false
+}
+
+// writes reports whether a statement changes files or the catalog.
+func writes(node syntax.Statement) bool {
+	switch node.(type) {
+	case *syntax.Insert, *syntax.Load, *syntax.Truncate, *syntax.Repair, *syntax.CreateView,
+		*syntax.CreateTable, *syntax.AlterTable, *syntax.DropTable,
+		*syntax.CreateDatabase, *syntax.AlterDatabase, *syntax.DropDatabase:
+		return true
+	}
+	return false
+}
+
+// declare carries out a statement about macros or Java functions, and reports whether it was one.
+func (s *Session) declare(node syntax.Statement, out *statementSink) bool {
+	switch node := node.(type) {
+	case *syntax.CreateMacro:
+		s.macros[node.Name] = node
+	case *syntax.DropMacro:
+		delete(s.macros, node.Name)
+	case *syntax.CreateFunction:
+		s.javaFunctions[node.Name] = node.Class
+		out.Warn(fmt.Sprintf("the embedded engine runs no Java, so %s (%s) can be called only if a macro has its name", node.Name, node.Class))
+	case *syntax.DropFunction:
+		delete(s.javaFunctions, node.Name)
+	case *syntax.ReloadFunctions:
+	default:
+		return false
+	}
+	return true
+}
+
+func (s *Session) runDDL(_ context.Context, node syntax.Statement, _ *statementSink) error {
+	return diag.Unsupported(node.Position(), "This statement")
+}
