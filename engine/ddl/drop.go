@@ -1,0 +1,107 @@
+package ddl
+
+import (
+	"context"
+	"errors"
+
+	"flowd/engine/catalog"
+	"flowd/engine/diag"
+	"flowd/engine/syntax"
+	"flowd/engine/warehouse"
+)
+
+func (e Executor) dropTable(ctx context.Context, s *syntax.DropTable) error {
+	return e.Warehouse.Change(ctx, func(c *warehouse.Change) error {
+		t, err := c.Table(e.name(s.Name))
+		switch {
+		case errors.Is(err, catalog.ErrNotFound) && e.ignoresMissing(s.IfExists):
+			return nil
+		case err != nil:
+			return tableError(err, s.Name)
+		case s.View == (t.Kind == catalog.View):
+			return c.DropTable(t)
+		case s.IfExists:
+			return nil
+		case s.View:
+			return failure(s, "Cannot drop a base table with DROP VIEW")
+		}
+		return failure(s, "Cannot drop a view with DROP TABLE")
+	})
+}
+
+// ignoresMissing reports whether dropping what does not exist succeeds.
+func (e Executor) ignoresMissing(ifExists bool) bool {
+	return ifExists || e.Settings.Bool("hive.exec.drop.ignorenonexistent")
+}
+
+func (e Executor) dropPartitions(ctx context.Context, c *warehouse.Change, t *catalog.Table, s *syntax.DropPartitions) error {
+	dropped := map[string]bool{}
+	for _, spec := range s.Partitions {
+		partitions, err := e.matching(ctx, t, spec)
+		if err != nil {
+			return err
+		}
+		if len(partitions) == 0 && !e.ignoresMissing(s.IfExists) {
+			return partitionNotFound(spec)
+		}
+		for _, p := range partitions {
+			if dropped[p.Name] {
+				continue
+			}
+			dropped[p.Name] = true
+			if err := c.DropPartition(t, p); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e Executor) truncate(ctx context.Context, s *syntax.Truncate) error {
+	return e.Warehouse.Change(ctx, func(c *warehouse.Change) error {
+		t, err := e.locked(c, s.Table)
+		switch {
+		case err != nil:
+			return err
+		case t.Kind != catalog.Managed:
+			return diag.Errorf(s.Table.Position(), 10146, "Cannot truncate non-managed table %s.", s.Table)
+		case !t.IsPartitioned() && s.Partition != nil:
+			return diag.Errorf(s.Table.Position(), 10148, "Partition spec for non partitioned table %s.", s.Table)
+		case !t.IsPartitioned():
+			return c.Truncate(t.Location)
+		}
+		partitions, err := e.existing(ctx, t, s.Partition)
+		if err != nil {
+			return err
+		}
+		for _, p := range partitions {
+			if err := c.Truncate(p.Location); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// analyze checks what Hive checks. The engine plans from the files themselves, so it has no statistics to keep.
+func (e Executor) analyze(ctx context.Context, s *syntax.Analyze, out Output) error {
+	t, err := e.Lookup(ctx, s.Table)
+	if err != nil {
+		return err
+	}
+	if t.Kind == catalog.View {
+		return diag.Errorf(s.Table.Position(), 10091, "ANALYZE is not supported for views")
+	}
+	for _, name := range s.Columns {
+		if catalog.ColumnIndex(t.AllColumns(), name) < 0 {
+			return diag.Errorf(s.Position(), 10002, "Invalid column reference '%s'", name)
+		}
+	}
+	if s.Partition != nil {
+		if _, err := e.existing(ctx, t, s.Partition); err != nil {
+			return err
+		}
+	}
+	out.Warn("ANALYZE TABLE stores nothing: the embedded engine needs no statistics")
+	return nil
+}

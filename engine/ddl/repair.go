@@ -1,0 +1,139 @@
+package ddl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"flowd/engine/catalog"
+	"flowd/engine/syntax"
+	"flowd/engine/warehouse"
+	"flowd/internal/vfs"
+)
+
+// survey is how a table's folders differ from its partitions.
+type survey struct {
+	table   *catalog.Table
+	known   map[string]bool // the partitions' names and the local names of their folders
+	found   []catalog.Partition
+	missing []catalog.Partition
+	strays  []string // folders that are no partition
+}
+
+func (e Executor) repair(ctx context.Context, s *syntax.Repair, out Output) error {
+	var v survey
+	err := e.Warehouse.Change(ctx, func(c *warehouse.Change) error {
+		t, err := e.locked(c, s.Table)
+		if v = (survey{table: t, known: map[string]bool{}}); err != nil || !t.IsPartitioned() {
+			return err
+		}
+		if err := e.survey(ctx, &v); err != nil {
+			return err
+		}
+		if s.Repair && s.Add {
+			for _, p := range v.found {
+				c.PutPartition(t, p)
+			}
+		}
+		if s.Repair && s.Drop {
+			for _, p := range v.missing {
+				c.ForgetPartition(t, p.Name)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if len(v.strays) > 0 {
+		out.Warn(fmt.Sprintf("MSCK skipped %d folders that name no partition of %s, such as %s", len(v.strays), v.table.FullName(), v.strays[0]))
+	}
+	r := newReport("result")
+	v.report(r, "Partitions not in metastore:", v.found)
+	v.report(r, "Partitions missing from filesystem:", v.missing)
+	if s.Repair && s.Add {
+		for _, p := range v.found {
+			r.add("Repair: Added partition to metastore " + v.label(p))
+		}
+	}
+	if s.Repair && s.Drop {
+		for _, p := range v.missing {
+			r.add("Repair: Dropped partition from metastore " + v.label(p))
+		}
+	}
+	return r.print(out)
+}
+
+func (v *survey) label(p catalog.Partition) string { return v.table.Name + ":" + p.Name }
+
+func (v *survey) report(r *report, heading string, partitions []catalog.Partition) {
+	if len(partitions) == 0 {
+		return
+	}
+	cells := []string{heading}
+	for _, p := range partitions {
+		cells = append(cells, v.label(p))
+	}
+	r.add(cells...)
+}
+
+func (e Executor) survey(ctx context.Context, v *survey) error {
+	for p, err := range e.Warehouse.Partitions(ctx, v.table) {
+		if err != nil {
+			return err
+		}
+		folder, err := e.Warehouse.FS().Resolve(p.Location)
+		if err != nil {
+			return err
+		}
+		v.known[p.Name], v.known[folder.File] = true, true
+		if there, err := folder.Exists(); err != nil {
+			return err
+		} else if !there {
+			v.missing = append(v.missing, p)
+		}
+	}
+	home, err := e.Warehouse.FS().Resolve(v.table.Location)
+	if err != nil {
+		return err
+	}
+	err = v.walk(ctx, home, nil)
+	slices.SortFunc(v.found, func(a, b catalog.Partition) int { return strings.Compare(a.Name, b.Name) })
+	return err
+}
+
+// walk looks for partitions under the folder of the given leading values.
+func (v *survey) walk(ctx context.Context, folder vfs.Path, values []string) error {
+	keys := v.table.PartitionKeys
+	if len(values) == len(keys) {
+		if name := catalog.PartitionName(keys, values); !v.known[name] && !v.known[folder.File] {
+			v.known[name] = true
+			v.found = append(v.found, catalog.Partition{Name: name, Location: folder.URI, Created: time.Now(), Layout: &v.table.Layout})
+		}
+		return nil
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	entries, err := folder.List(nil)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, entry := range entries {
+		key, value, _ := catalog.ParseFolderName(entry.Name())
+		switch {
+		case !entry.IsDir:
+		case strings.EqualFold(key, keys[len(values)].Name) && value != "":
+			if err := v.walk(ctx, entry.Path, append(values, value)); err != nil {
+				return err
+			}
+		case warehouse.IsVisible(entry.Name()):
+			v.strays = append(v.strays, entry.URI)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,210 @@
+package ddl
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"flowd/engine/catalog"
+	"flowd/engine/syntax"
+)
+
+// filterNames keeps the names that match a pattern of SHOW: alternatives split by |, in which * is any text and a dot
+// any character. Hive 4's % is any text too.
+func filterNames(names []string, pattern string) []string {
+	if pattern == "" {
+		return names
+	}
+	alternatives := strings.Split(strings.ToLower(pattern), "|")
+	wildcards := strings.NewReplacer(`\*`, ".*", "%", ".*", `\.\*`, ".*", `\.`, ".")
+	for i, alternative := range alternatives {
+		alternatives[i] = wildcards.Replace(regexp.QuoteMeta(strings.TrimSpace(alternative)))
+	}
+	matcher, err := regexp.Compile("^(?:" + strings.Join(alternatives, "|") + ")$")
+	return slices.DeleteFunc(names, func(name string) bool { return err != nil || !matcher.MatchString(name) })
+}
+
+func printNames(out Output, column string, names []string) error {
+	r := newReport(column)
+	for _, name := range names {
+		r.add(name)
+	}
+	return r.print(out)
+}
+
+func (e Executor) showDatabases(ctx context.Context, s *syntax.ShowDatabases, out Output) error {
+	names, err := e.Warehouse.DatabaseNames(ctx)
+	if err != nil {
+		return err
+	}
+	return printNames(out, "database_name", filterNames(names, s.Pattern))
+}
+
+func (e Executor) showTables(ctx context.Context, s *syntax.ShowTables, out Output) error {
+	database := cmp.Or(s.Database, e.Warehouse.CurrentDatabase())
+	d, err := e.Warehouse.Database(ctx, database)
+	if err != nil {
+		return databaseError(err, s, database)
+	}
+	entries, err := e.Warehouse.Tables(ctx, d.Name)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, entry := range entries {
+		if !s.Views || entry.Kind == catalog.View {
+			names = append(names, entry.Name.Table)
+		}
+	}
+	names = filterNames(slices.Compact(names), s.Pattern)
+	if !s.Extended {
+		return printNames(out, "tab_name", names)
+	}
+	r := newReport("tab_name")
+	for _, name := range names {
+		if err := e.tableStatus(ctx, r, syntax.TableName{At: s.At, Database: d.Name, Name: name}, s.Partition); err != nil {
+			return err
+		}
+	}
+	return r.print(out)
+}
+
+func (e Executor) showColumns(ctx context.Context, s *syntax.ShowColumns, out Output) error {
+	t, err := e.Lookup(ctx, s.Table)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, column := range t.AllColumns() {
+		names = append(names, column.Name)
+	}
+	r := newReport("field")
+	for _, name := range filterNames(names, s.Pattern) {
+		r.padded(name)
+	}
+	return r.print(out)
+}
+
+func (e Executor) showPartitions(ctx context.Context, s *syntax.ShowPartitions, out Output) error {
+	t, err := e.stored(ctx, s.Table)
+	if err != nil {
+		return err
+	}
+	if !t.IsPartitioned() {
+		return failure(s, "Table %s is not a partitioned table", s.Table)
+	}
+	lock, err := e.Warehouse.ReadLock(ctx, t)
+	if err != nil {
+		return err
+	}
+	partitions, err := e.matching(ctx, t, s.Partition)
+	lock.Release()
+	if err != nil {
+		return err
+	}
+	names := make([]string, len(partitions))
+	for i, p := range partitions {
+		names[i] = p.Name
+	}
+	return printNames(out, "partition", names)
+}
+
+func (e Executor) showProperties(ctx context.Context, s *syntax.ShowProperties, out Output) error {
+	t, err := e.stored(ctx, s.Table)
+	if err != nil {
+		return err
+	}
+	r := newReport("prpt_name", "prpt_value")
+	switch value, there := t.Properties[s.Key]; {
+	case s.Key == "":
+		for _, key := range sortedKeys(t.Properties) {
+			r.add(key, t.Properties[key])
+		}
+	case there:
+		r.add(value)
+	default:
+		r.add(fmt.Sprintf("Table %s does not have property: %s", t.FullName(), s.Key))
+	}
+	return r.print(out)
+}
+
+func (e Executor) showCreateTable(ctx context.Context, s *syntax.ShowCreateTable, out Output) error {
+	t, err := e.Lookup(ctx, s.Table)
+	if err != nil {
+		return err
+	}
+	// Hive 2 quotes db.table as one name, which later releases cannot read back.
+	name := syntax.Quote(t.Name)
+	if s.Table.Database != "" {
+		name = syntax.Quote(t.Database) + "." + name
+	}
+	r := newReport("createtab_stmt")
+	if t.Kind == catalog.View {
+		var columns []string
+		for _, column := range t.Columns {
+			columns = append(columns, syntax.Quote(column.Name))
+		}
+		r.text("CREATE VIEW %s (%s) AS %s", name, strings.Join(columns, ", "), t.ViewText)
+	} else {
+		tableDefinition(r, name, t)
+	}
+	return r.print(out)
+}
+
+func tableDefinition(r *report, name string, t *catalog.Table) {
+	kind := ""
+	if t.IsTemporary() {
+		kind = "TEMPORARY "
+	}
+	if t.Kind == catalog.External {
+		kind += "EXTERNAL "
+	}
+	r.text("CREATE %sTABLE %s(\n%s)", kind, name, columnLines(shownColumns(&t.Layout)))
+	if comment := t.Properties[commentKey]; comment != "" {
+		r.text("COMMENT %s", literal(comment))
+	}
+	if t.IsPartitioned() {
+		r.text("PARTITIONED BY ( \n%s)", columnLines(t.PartitionKeys))
+	}
+	if t.Buckets != nil {
+		bucketDefinition(r, t.Buckets)
+	}
+	r.text("ROW FORMAT SERDE \n  %s ", literal(t.Storage.SerDe))
+	properties := t.Storage.SerDeProperties
+	maps.DeleteFunc(properties, func(key, value string) bool { return key == "serialization.format" && value == "1" })
+	if len(properties) > 0 {
+		r.text("WITH SERDEPROPERTIES ( \n%s) ", propertyLines(properties))
+	}
+	r.text("STORED AS INPUTFORMAT \n  %s \nOUTPUTFORMAT \n  %s", literal(t.Storage.InputFormat), literal(t.Storage.OutputFormat))
+	r.text("LOCATION\n  %s", literal(t.Location))
+	delete(t.Properties, commentKey)
+	delete(t.Properties, externalKey)
+	r.text("TBLPROPERTIES (\n%s)", propertyLines(t.Properties))
+}
+
+func bucketDefinition(r *report, buckets *catalog.Buckets) {
+	r.text("CLUSTERED BY ( \n  %s) ", strings.Join(buckets.Columns, ", \n  "))
+	var sorted []string
+	for _, column := range buckets.SortedBy {
+		sorted = append(sorted, column.Name+map[bool]string{false: " ASC", true: " DESC"}[column.Desc])
+	}
+	if sorted != nil {
+		r.text("SORTED BY ( \n  %s) ", strings.Join(sorted, ", \n  "))
+	}
+	r.text("INTO %d BUCKETS", buckets.Count)
+}
+
+func columnLines(columns []catalog.Column) string {
+	lines := make([]string, len(columns))
+	for i, column := range columns {
+		lines[i] = "  " + syntax.Quote(column.Name) + " " + column.Type.String()
+		if column.Comment != "" {
+			lines[i] += " COMMENT " + literal(column.Comment)
+		}
+	}
+	return strings.Join(lines, ", \n")
+}
