@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"flowd/engine/ddl"
 	"flowd/engine/diag"
 	"flowd/engine/syntax"
 )
@@ -32,6 +33,7 @@ func (s *Session) runSQL(ctx context.Context, st *statement) error {
 		st.record.Plan, st.record.PlanReason = PlanDDL, "declares a function of the session"
 		return nil
 	}
+	defer s.warehouse.ReportSkipped(st.out.Warn)
 	if needsAnalyzer(node) {
 		return s.runQuery(ctx, node, st.record, st.out)
 	}
@@ -39,7 +41,7 @@ func (s *Session) runSQL(ctx context.Context, st *statement) error {
 	if _, use := node.(*syntax.Use); use {
 		st.record.Plan, st.record.PlanReason = PlanCommand, commandReason
 	}
-	return s.runDDL(ctx, node, st.out)
+	return s.ddl().Run(ctx, node, st.out)
 }
 
 // variableRemedy says what to do about the first reference that was left in a statement.
@@ -94,6 +96,7 @@ func (s *Session) declare(node syntax.Statement, out *statementSink) bool {
 	return true
 }
 
-func (s *Session) runDDL(_ context.Context, node syntax.Statement, _ *statementSink) error {
-	return diag.Unsupported(node.Position(), "This statement")
+// ddl runs and resolves what concerns the definitions of tables.
+func (s *Session) ddl() ddl.Executor {
+	return ddl.Executor{Warehouse: s.warehouse, Settings: s.settings}
 }

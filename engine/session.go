@@ -98,7 +98,7 @@ func (e *Engine) NewSession(ctx context.Context, config SessionConfig) (*Session
 		macros: map[string]*syntax.CreateMacro{}, javaFunctions: map[string]string{},
 	}
 	s.variables = newVariables(config, s.settings)
-	s.warehouse = e.warehouse.NewSession(warehouse.Options{FS: config.FS, Root: s.settings.WarehouseDir, Step: config.Journal})
+	s.warehouse = e.warehouse.NewSession(warehouse.Options{FS: config.FS, Settings: s.settings, Step: config.Journal})
 	if config.Database != "" {
 		if err := s.warehouse.Use(ctx, config.Database); err != nil {
 			return nil, fmt.Errorf("use the database %s: %w", config.Database, err)

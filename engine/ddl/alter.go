@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 
 	"flowd/engine/catalog"
@@ -121,6 +122,9 @@ func (e Executor) alterLayout(layout *catalog.Layout, t *catalog.Table, change s
 	switch s := change.(type) {
 	case *syntax.SetSerDe:
 		storage.SerDe = cmp.Or(s.Class, storage.SerDe)
+		if slices.ContainsFunc(s.Properties, func(p syntax.Property) bool { return p.Key == collectionKey }) {
+			delete(storage.SerDeProperties, misspeltCollectionKey)
+		}
 		storage.SerDeProperties = withProperties(storage.SerDeProperties, s.Properties)
 	case *syntax.UnsetProperties:
 		return unset(storage.SerDeProperties, t, s)

@@ -21,6 +21,12 @@ const (
 	orcSerDe        = ioPackage + "orc.OrcSerde"
 )
 
+// Hive 2 knows the delimiter of collections only under a misspelt key.
+const (
+	collectionKey         = "collection.delim"
+	misspeltCollectionKey = "colelction.delim"
+)
+
 // fileFormats are the names that STORED AS takes. One without a SerDe keeps the table's.
 var fileFormats = map[string]catalog.Storage{
 	"textfile": {InputFormat: textInput, OutputFormat: textOutput},
@@ -60,6 +66,10 @@ func storageOf(clauses syntax.Storage, base catalog.Storage) (catalog.Storage, e
 	if row := clauses.RowFormat; row != nil {
 		storage.SerDe = cmp.Or(row.SerDe, storage.SerDe)
 		storage.SerDeProperties = withProperties(storage.SerDeProperties, row.Properties)
+		if items, set := storage.SerDeProperties[collectionKey]; set && row.SerDe == "" {
+			storage.SerDeProperties[misspeltCollectionKey] = items
+			delete(storage.SerDeProperties, collectionKey)
+		}
 		if end, set := storage.SerDeProperties["line.delim"]; set && row.SerDe == "" && end != "\n" && end != "10" {
 			return storage, diag.Errorf(row.Position(), 0, `LINES TERMINATED BY only supports newline '\n' right now`)
 		}

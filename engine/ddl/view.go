@@ -66,4 +66,3 @@ func (e Executor) newView(ctx context.Context, s *syntax.CreateView, selected []
 	}
 	return view, checkColumns(s, view.Columns, nil)
 }
-

@@ -99,6 +99,11 @@ func (s *Settings) DefaultFileFormat(external bool) string {
 // WarehouseDir is the path or URI under which managed tables are created.
 func (s *Settings) WarehouseDir() string { return s.text("hive.metastore.warehouse.dir") }
 
+// ReadsSubfolders reports whether the subfolders of a table's or partition's folder hold rows too, as they do on Tez.
+func (s *Settings) ReadsSubfolders() bool {
+	return s.Bool("mapred.input.dir.recursive") || strings.EqualFold(s.text("hive.execution.engine"), "tez")
+}
+
 // GroupByPosition reports whether GROUP BY 1 means the first column.
 func (s *Settings) GroupByPosition() bool {
 	return s.Bool("hive.groupby.position.alias") || s.Bool("hive.groupby.orderby.position.alias")

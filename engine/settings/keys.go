@@ -65,6 +65,10 @@ var definitions = map[string]definition{
 	"hive.error.on.empty.partition":            {"false", nil},
 	"hive.msck.path.validation":                {"throw", oneOf("throw", "skip", "ignore")},
 
+	"hive.exec.drop.ignorenonexistent":                      {"true", nil},
+	"hive.fileformat.check":                                 {"true", nil},
+	"hive.metastore.disallow.incompatible.col.type.changes": {"false", nil},
+
 	"hive.metastore.warehouse.dir": {"/user/hive/warehouse", nil},
 	"hive.default.fileformat":      {"TextFile", oneOf("textfile", "sequencefile", "rcfile", "orc", "parquet", "avro")},
 	"hive.default.fileformat.managed": {

@@ -38,10 +38,13 @@ func (c *Change) DropTable(t *catalog.Table) error {
 	}
 	if t.IsPartitioned() {
 		for p, err := range c.session.Partitions(c.ctx, t) {
-			if err == nil && !strings.HasPrefix(p.Location, ChildLocation(t.Location, "")) {
-				_, err = c.delete(p.Location, removal{})
-			}
 			if err != nil {
+				return err
+			}
+			if _, inside := c.session.Within(p.Location, t.Location); inside {
+				continue
+			}
+			if _, err := c.delete(p.Location, removal{}); err != nil {
 				return err
 			}
 		}
@@ -184,4 +187,13 @@ func (o *owner) tryRename(from, destination vfs.Path) error {
 		return err
 	}
 	return errors.Join(probe.Rename(moved), probe.RemoveAll(), moved.RemoveAll())
+}
+
+// Within returns the way from a folder down to a location, however the two are spelt, or false if there is none.
+func (s *Session) Within(location, folder string) (below string, inside bool) {
+	if below, inside = strings.CutPrefix(location, ChildLocation(folder, "")); inside {
+		return below, true
+	}
+	below, inside = strings.CutPrefix(s.options.FS.Key(location)+"/", s.options.FS.Key(folder)+"/")
+	return strings.TrimSuffix(below, "/"), inside
 }

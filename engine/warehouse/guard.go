@@ -63,7 +63,7 @@ func (s *Session) checkLandmarks(folder vfs.Path) error {
 		return fmt.Errorf("it is or holds %s", what)
 	}
 	folder = folder.Real()
-	for _, location := range []string{s.Root(), DefaultRoot, fsys.BuiltinPath(DefaultRoot).URI} {
+	for _, location := range []string{s.Root(), defaultRoot, fsys.BuiltinPath(defaultRoot).URI} {
 		if root, err := fsys.Resolve(location); err == nil {
 			if _, holds := root.Real().Below(folder); holds {
 				return errors.New("it is or holds the warehouse")

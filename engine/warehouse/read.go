@@ -43,14 +43,19 @@ func (s *Session) checkUnchanged(ctx context.Context, t *catalog.Table) error {
 	return err
 }
 
-// DataFiles lists the files that hold the rows at a table's or partition's location, in name order, with those of its
-// subfolders. A location may be a single file, and one that does not exist has no rows.
+// DataFiles lists the files that hold the rows at a table's or partition's location, in name order. As in Hive,
+// subfolders count only if the settings say so. A location may be a single file; one that is missing has no rows.
 func (s *Session) DataFiles(location string) ([]vfs.Info, error) {
 	p, err := s.options.FS.Resolve(location)
 	if err != nil {
 		return nil, err
 	}
-	files, err := appendDataFiles(nil, p)
+	files, err := appendDataFiles(nil, p, func(folder vfs.Path) bool {
+		if !s.options.Settings.ReadsSubfolders() {
+			s.skipped.CompareAndSwap(nil, &folder.URI)
+		}
+		return s.options.Settings.ReadsSubfolders()
+	})
 	if errors.Is(err, syscall.ENOTDIR) {
 		info, err := p.Stat()
 		return []vfs.Info{info}, err
@@ -58,7 +63,14 @@ func (s *Session) DataFiles(location string) ([]vfs.Info, error) {
 	return files, err
 }
 
-func appendDataFiles(files []vfs.Info, folder vfs.Path) ([]vfs.Info, error) {
+// ReportSkipped warns if DataFiles has left out a subfolder since the last call.
+func (s *Session) ReportSkipped(warn func(message string)) {
+	if folder := s.skipped.Swap(nil); folder != nil {
+		warn("the subfolder " + *folder + " was not read; to read subfolders, SET mapred.input.dir.recursive=true")
+	}
+}
+
+func appendDataFiles(files []vfs.Info, folder vfs.Path, descend func(vfs.Path) bool) ([]vfs.Info, error) {
 	entries, err := listFolder(folder, IsVisible)
 	if err != nil {
 		return nil, err
@@ -66,8 +78,10 @@ func appendDataFiles(files []vfs.Info, folder vfs.Path) ([]vfs.Info, error) {
 	for _, entry := range entries {
 		if !entry.IsDir {
 			files = append(files, entry)
-		} else if files, err = appendDataFiles(files, entry.Path); err != nil {
-			return nil, err
+		} else if descend(entry.Path) {
+			if files, err = appendDataFiles(files, entry.Path, descend); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return files, nil

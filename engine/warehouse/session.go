@@ -9,18 +9,20 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/google/uuid"
 
 	"flowd/engine/catalog"
+	"flowd/engine/settings"
 	"flowd/internal/vfs"
 )
 
 // Options say what a session can reach.
 type Options struct {
 	FS vfs.FS
-	// Root gives the current hive.metastore.warehouse.dir. Nil or "" means DefaultRoot.
-	Root func() string
+	// Settings are read at each use, so SET takes effect.
+	Settings *settings.Settings
 	// Step names the session's journal, and lets a later session of the same name take over its temporary tables.
 	// It is empty for a session that is never resumed.
 	Step string
@@ -35,6 +37,7 @@ type Session struct {
 	database  string
 	owner     *owner                      // nil until the first change
 	pending   func() catalog.JournalEntry // what the next commit records
+	skipped   atomic.Pointer[string]      // a subfolder that DataFiles left out
 }
 
 // NewSession starts in the default database. It touches no disk.
@@ -138,12 +141,7 @@ func (s *Session) Partition(ctx context.Context, t *catalog.Table, values []stri
 }
 
 // Root is the folder of the default database, as it was set.
-func (s *Session) Root() string {
-	if s.options.Root == nil {
-		return DefaultRoot
-	}
-	return cmp.Or(s.options.Root(), DefaultRoot)
-}
+func (s *Session) Root() string { return cmp.Or(s.options.Settings.WarehouseDir(), defaultRoot) }
 
 // MakeTemporary gives a new table the session's scope and, unless it has a location, a scratch folder.
 func (s *Session) MakeTemporary(t *catalog.Table) {

@@ -15,8 +15,8 @@ import (
 	"flowd/internal/vfs"
 )
 
-// DefaultRoot is the default of hive.metastore.warehouse.dir.
-const DefaultRoot = "/user/hive/warehouse"
+// defaultRoot is the default of hive.metastore.warehouse.dir.
+const defaultRoot = "/user/hive/warehouse"
 
 // Warehouse is the tables of one data folder. It is safe for concurrent use.
 type Warehouse struct {

@@ -198,7 +198,7 @@ func (w *Write) sync() error {
 			if p.staged, err = p.staging.List(nil); err != nil {
 				return fmt.Errorf("the files written for %s are gone: %w", p.location, err)
 			}
-			files, err := appendDataFiles(nil, p.staging)
+			files, err := appendDataFiles(nil, p.staging, func(vfs.Path) bool { return true })
 			if err != nil {
 				return err
 			}
