@@ -1,0 +1,75 @@
+-- +goose Up
+
+-- Records are JSON; a field has a column of its own only if a query filters or orders by it.
+
+-- The last time that a process took for its run ids, in Unix milliseconds.
+CREATE TABLE id_epoch (millis BIGINT NOT NULL);
+INSERT INTO id_epoch VALUES (0);
+
+-- A definition with its snapshot and without its properties, so that runs share it.
+CREATE TABLE definitions (
+    hash TEXT PRIMARY KEY,
+    body TEXT NOT NULL
+);
+
+CREATE TABLE runs (
+    seq        INTEGER PRIMARY KEY,
+    id         TEXT NOT NULL UNIQUE,
+    workflow   TEXT NOT NULL,
+    status     TEXT NOT NULL,
+    rerun      INTEGER NOT NULL,
+    owner      TEXT, -- the process that drives the run; NULL once it has ended
+    record     TEXT NOT NULL,
+    definition TEXT NOT NULL,
+    properties TEXT NOT NULL
+);
+CREATE INDEX runs_by_status ON runs (status, seq);
+CREATE INDEX runs_by_workflow ON runs (workflow, seq);
+CREATE INDEX runs_by_workflow_and_status ON runs (workflow, status, seq);
+CREATE INDEX runs_by_owner ON runs (owner, seq) WHERE owner IS NOT NULL;
+
+CREATE TABLE steps (
+    run     BIGINT NOT NULL,
+    name    TEXT NOT NULL,
+    item    INTEGER NOT NULL,
+    rerun   INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    through INTEGER NOT NULL, -- the last rerun in which the record counts
+    record  TEXT NOT NULL,
+    spec    TEXT, -- the evaluated action, while it runs
+    PRIMARY KEY (run, name, item, rerun, attempt)
+) WITHOUT ROWID;
+
+CREATE TABLE statements (
+    run     BIGINT NOT NULL,
+    name    TEXT NOT NULL,
+    item    INTEGER NOT NULL,
+    rerun   INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    place   INTEGER NOT NULL,
+    record  TEXT NOT NULL,
+    PRIMARY KEY (run, name, item, rerun, attempt, place)
+);
+
+-- The plan types and strict rules that occur among a run's statements.
+CREATE TABLE run_tags (
+    tag TEXT NOT NULL,
+    run BIGINT NOT NULL,
+    PRIMARY KEY (tag, run)
+) WITHOUT ROWID;
+
+CREATE TABLE workflows (
+    name              TEXT PRIMARY KEY,
+    version           INTEGER NOT NULL,
+    schedule          TEXT NOT NULL, -- the cron expression and its zone, to notice a change
+    scheduled_through BIGINT NOT NULL -- Unix milliseconds
+);
+
+CREATE TABLE workflow_versions (
+    name       TEXT NOT NULL,
+    version    INTEGER NOT NULL,
+    record     TEXT NOT NULL,
+    definition TEXT NOT NULL,
+    properties TEXT NOT NULL,
+    PRIMARY KEY (name, version)
+);

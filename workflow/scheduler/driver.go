@@ -1,0 +1,196 @@
+package scheduler
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"flowd/internal/vfs"
+	"flowd/workflow"
+	"flowd/workflow/el"
+	"flowd/workflow/run"
+)
+
+// saveRetry is the pause after the store has refused a transition, as it does on a full disk.
+const saveRetry = 2 * time.Second
+
+// driver feeds one run. Whatever concerns the run is posted to its inbox; one goroutine at a time takes all that
+// is there, applies it, saves the changes in one commit, and then acts on them.
+type driver struct {
+	scheduler *Scheduler
+	id        string
+	workflow  *workflow.Workflow
+	files     vfs.FS
+	facts     el.Files
+	// ended is set before the run's end is saved, so that a rerun finds the id free.
+	ended atomic.Bool
+
+	mu       sync.Mutex
+	inbox    []func()
+	draining bool
+
+	// The rest belongs to the goroutine that drains the inbox.
+	state      *run.State
+	requests   map[run.Ref]*request
+	executions map[run.Ref]*execution
+	// abandoned says that the state is ahead of the disk for good, so that nothing may follow from it.
+	abandoned bool
+
+	// These gather the work of one commit.
+	due        []*request
+	freed      []*ticket
+	statements []workflow.StepStatement
+	launches   []*execution
+	afterSave  []func(error)
+}
+
+func (s *Scheduler) newDriver(job Job) *driver {
+	d := &driver{
+		scheduler: s, id: job.Run.ID, workflow: job.Workflow, files: s.config.Files(job.Workflow),
+		state:    run.New(job.Workflow, job.Run, job.Records),
+		requests: map[run.Ref]*request{}, executions: map[run.Ref]*execution{},
+	}
+	d.facts = s.config.Facts(d.files)
+	d.inbox = []func(){func() { d.apply(run.Begin{}) }}
+	return d
+}
+
+// post queues a message without blocking. It reports false if the scheduler has stopped.
+func (d *driver) post(message func()) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.inbox = append(d.inbox, message)
+	if !d.draining {
+		d.draining = d.scheduler.spawn(d.drain)
+	}
+	return d.draining
+}
+
+// send applies an event and waits until its effect is on disk.
+func (d *driver) send(ctx context.Context, event run.Event) error {
+	saved := make(chan error, 1)
+	posted := d.post(func() {
+		d.apply(event)
+		d.afterSave = append(d.afterSave, func(err error) { saved <- err })
+	})
+	if !posted {
+		return ErrShutdown
+	}
+	select {
+	case err := <-saved:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (d *driver) drain() {
+	for d.handleInbox() {
+		if change := d.changes(); d.abandoned || !d.save(change) {
+			d.abandon()
+		} else {
+			d.act(change)
+		}
+	}
+}
+
+// handleInbox applies the waiting messages. If there are none, it ends the draining and reports false.
+func (d *driver) handleInbox() bool {
+	d.mu.Lock()
+	messages := d.inbox
+	d.inbox, d.draining = nil, len(messages) > 0
+	d.mu.Unlock()
+	if len(messages) == 0 {
+		return false
+	}
+	for _, message := range messages {
+		message()
+	}
+	d.dispatch()
+	return true
+}
+
+// apply feeds the state an event, and then the answers to the evaluations that it asks for.
+func (d *driver) apply(event run.Event) {
+	if d.abandoned {
+		return
+	}
+	clock := d.scheduler.config.Clock
+	for commands := d.state.Apply(clock.Now().UTC(), event); len(commands) > 0; commands = commands[1:] {
+		switch command := commands[0]; command.Verb {
+		case run.Evaluate:
+			commands = append(commands, d.state.Apply(clock.Now().UTC(), d.evaluate(command.Step))...)
+		case run.Request:
+			d.request(command.Ref, command.NotBefore)
+		case run.Withdraw:
+			d.withdraw(command.Ref)
+		case run.Recover:
+			d.recover(command.Ref)
+		case run.Stop:
+			d.executions[command.Ref].cancel(ErrKilled)
+		}
+	}
+}
+
+func (d *driver) changes() Change {
+	change := Change{Progress: workflow.Progress{Run: d.state.Run(), Statements: d.statements}}
+	change.Steps, change.RunChanged = d.state.Changes()
+	d.statements = nil
+	d.ended.Store(change.Run.Status.Ended())
+	return change
+}
+
+func (c *Change) empty() bool { return !c.RunChanged && len(c.Steps) == 0 && len(c.Statements) == 0 }
+
+// save tries until the change is on disk, and gives up only at a shutdown.
+func (d *driver) save(change Change) bool {
+	s := d.scheduler
+	for !change.empty() {
+		err := s.writer.save(change)
+		if err == nil {
+			break
+		}
+		s.config.Logger.Error("cannot save the progress of a run; it waits", "run", d.id, "error", err)
+		select {
+		case <-s.config.Clock.After(saveRetry):
+		case <-s.closing.Done():
+			return false
+		}
+	}
+	return true
+}
+
+// act does what had to wait until a change was on disk.
+func (d *driver) act(change Change) {
+	for _, e := range d.launches {
+		d.scheduler.spawn(e.run)
+	}
+	for _, saved := range d.afterSave {
+		saved(nil)
+	}
+	d.launches, d.afterSave = nil, nil
+	if !change.empty() {
+		d.scheduler.config.Observe(d.workflow, change)
+	}
+	if change.Run.Status.Ended() {
+		d.scheduler.unregister(d)
+	}
+}
+
+// abandon gives up a run whose change could not be saved, and all that it was about to do.
+func (d *driver) abandon() {
+	d.abandoned = true
+	for ref := range d.requests {
+		d.withdraw(ref)
+	}
+	for _, e := range d.launches {
+		e.cancel(ErrShutdown)
+		e.ticket.release()
+	}
+	for _, saved := range d.afterSave {
+		saved(ErrNotDriven)
+	}
+	d.launches, d.afterSave = nil, nil
+	d.scheduler.unregister(d)
+}
