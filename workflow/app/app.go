@@ -29,6 +29,8 @@ type Request struct {
 	PropertiesFile string
 	// Params are stronger than the PropertiesFile.
 	Params map[string]string
+	// Earlier are the properties of the run that Load reads again for a rerun. They are the weakest.
+	Earlier map[string]string
 	// User, if it is set, is stronger than any user.name in the properties.
 	User string
 	// NominalTime is the time that the run stands for. Zero means now.
@@ -44,7 +46,7 @@ func Load(ctx context.Context, request Request) (*workflow.Workflow, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	submitted, err := request.properties(nil)
+	submitted, err := request.properties(request.Earlier)
 	if err != nil {
 		return nil, err
 	}

@@ -123,7 +123,7 @@ func (s *State) nextItems(step int) {
 		s.conclude(n.record, workflow.StepSucceeded, nil)
 	} else {
 		s.conclude(n.record, workflow.StepFailed, &Failure{Code: failed[0].ErrorCode, Message: fmt.Sprintf(
-			"%d of %d items failed; the first is %q: %s", len(failed), len(n.items), failed[0].ItemValue, failed[0].Error)})
+			"%d of %d items failed; the first is %s: %s", len(failed), len(n.items), failed[0].Label(), failed[0].Error)})
 	}
 	s.leave(step)
 }

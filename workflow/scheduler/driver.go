@@ -23,6 +23,7 @@ type driver struct {
 	workflow  *workflow.Workflow
 	files     vfs.FS
 	facts     el.Files
+	secrets   workflow.Secrets
 	// ended is set before the run's end is saved, so that a rerun finds the id free.
 	ended atomic.Bool
 
@@ -51,7 +52,7 @@ func (s *Scheduler) newDriver(job Job) *driver {
 		state:    run.New(job.Workflow, job.Run, job.Records),
 		requests: map[run.Ref]*request{}, executions: map[run.Ref]*execution{},
 	}
-	d.facts = s.config.Facts(d.files)
+	d.facts, d.secrets = s.config.Facts(d.files), job.Workflow.Secrets()
 	d.inbox = []func(){func() { d.apply(run.Begin{}) }}
 	return d
 }

@@ -56,6 +56,7 @@ func (d *driver) evaluate(index int) run.Evaluated {
 		answer.Choice, err = scope.Choose(step)
 	case workflow.KillStep:
 		answer.Message, err = scope.Text(step.Message)
+		answer.Message = d.secrets.Mask(answer.Message)
 	default:
 		var holds bool
 		holds, err = scope.Holds(step.When)
@@ -76,6 +77,7 @@ func (d *driver) evaluationFailure(err error) *run.Failure {
 		uncoded := workflow.Problem{Position: problem.Position, Message: problem.Message}
 		failure.Code, failure.Message = cmp.Or(problem.Code, failure.Code), uncoded.Error()
 	}
+	failure.Message = d.secrets.Mask(failure.Message)
 	switch {
 	case failure.Code != workflow.ExpressionError && failure.Code != forbiddenProperty:
 		// A file was missing or unreadable, and may be there at the next try.

@@ -98,13 +98,13 @@ func (e *execution) classify(err, cause error) *run.Failure {
 	case err == nil:
 		return nil
 	case errors.Is(err, ErrOutcomeUnknown):
-		return &run.Failure{Code: codeUnknown, Message: err.Error(), Severity: run.Final}
+		return &run.Failure{Code: codeUnknown, Message: e.driver.secrets.Mask(err.Error()), Severity: run.Final}
 	case errors.Is(cause, ErrKilled):
 		return &run.Failure{Severity: run.Stopped}
 	case errors.Is(cause, ErrTimedOut):
 		return &run.Failure{Code: codeTimeout, Message: fmt.Sprintf("timed out after %s", e.attempt.Step.Timeout)}
 	}
-	failure := &run.Failure{Code: codeException, Message: err.Error()}
+	failure := &run.Failure{Code: codeException, Message: e.driver.secrets.Mask(err.Error())}
 	if coded, ok := errors.AsType[*Failure](err); ok {
 		failure.Code = coded.Code
 		if coded.Fatal {
@@ -133,6 +133,7 @@ func (e *execution) end(ended run.Ended) {
 // Statement implements Reporter.
 func (e *execution) Statement(statement workflow.Statement) {
 	d := e.driver
+	statement = d.secrets.MaskStatement(statement)
 	d.post(func() {
 		d.statements = append(d.statements, workflow.StepStatement{Step: e.attempt.Key, Statement: statement})
 	})

@@ -1,0 +1,25 @@
+package service
+
+import (
+	"maps"
+	"os"
+
+	"flowd/actions/launch"
+	"flowd/actions/shell"
+	"flowd/workflow"
+	"flowd/workflow/scheduler"
+)
+
+// actions wires each kind of action. A step of a kind that is not here fails, and names the kind.
+func (s *Service) actions() map[workflow.ActionKind]scheduler.Action {
+	env := launch.Environment(os.Environ())
+	if s.config.Server {
+		env = env.Clean(s.config.PassEnv)
+	}
+	actions := map[workflow.ActionKind]scheduler.Action{
+		workflow.ShellAction:       shell.New(s.config.DataDir, env),
+		workflow.SubWorkflowAction: subWorkflow{s},
+	}
+	maps.Copy(actions, s.config.Actions)
+	return actions
+}

@@ -1,0 +1,207 @@
+// Package service holds every operation that a user can ask for. It is the one door for the API, the dashboard
+// and the command line.
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"flowd/internal/vfs"
+	"flowd/store"
+	"flowd/workflow"
+	"flowd/workflow/app"
+	"flowd/workflow/el"
+	"flowd/workflow/scheduler"
+)
+
+// ErrConflict matches the error for a request that the state of a run rules out.
+var ErrConflict = scheduler.ErrConflict
+
+// ErrShutdown is the error for a request that comes while the service is closing.
+var ErrShutdown = scheduler.ErrShutdown
+
+// Config says how to open a data folder.
+type Config struct {
+	DataDir string
+	// Mounts are the values of --mount.
+	Mounts []string
+	// Server takes the folder's server lock, continues the last server's runs and fires schedules.
+	// Without it, the service drives only the runs that are submitted to it.
+	Server bool
+	// PassEnv names the environment variables that steps on a server get besides the basic ones.
+	PassEnv []string
+	// Pools gives the number of steps that may run at once, by pool.
+	Pools map[string]int
+	// LogLimit is the size in bytes at which a step's log is cut. Zero means scheduler.DefaultLogLimit.
+	LogLimit int64
+
+	// Logger defaults to slog's, and Clock to the real one.
+	Logger *slog.Logger
+	Clock  clockwork.Clock
+	// Actions replace the built-in actions of their kinds.
+	Actions map[workflow.ActionKind]scheduler.Action
+}
+
+// Service is an open data folder. It is safe for concurrent use.
+type Service struct {
+	config    Config
+	mounts    vfs.FS
+	owner     *ownership
+	store     *store.Store
+	scheduler *scheduler.Scheduler
+	watchers  watchers
+	notifier  *notifier
+	schedules schedules
+	secrets   secretsCache
+
+	// epoch and counter make up the ids of this process's runs.
+	epoch   time.Time
+	counter atomic.Int64
+
+	// closing ends when Close is called, which then waits for background.
+	closing    context.Context
+	beginClose context.CancelFunc
+	background sync.WaitGroup
+}
+
+// Open opens a data folder, creating it if need be.
+func Open(ctx context.Context, config Config) (*Service, error) {
+	if err := config.complete(); err != nil {
+		return nil, err
+	}
+	mounts, err := config.fileSystem()
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{config: config, mounts: mounts, notifier: newNotifier(config.Clock, config.Logger)}
+	if s.owner, err = takeOwnership(ctx, config.DataDir, config.Server); err != nil {
+		return nil, err
+	}
+	if s.store, err = store.Open(ctx, filepath.Join(config.DataDir, "runs.db"), s.owner.name); err != nil {
+		return nil, errors.Join(err, s.owner.release())
+	}
+	s.closing, s.beginClose = context.WithCancel(context.Background())
+	s.scheduler = scheduler.New(scheduler.Config{
+		Store: s.store, Actions: s.actions(), Pools: config.Pools, Clock: config.Clock, Logger: config.Logger,
+		Files: s.filesOf, Facts: func(files vfs.FS) el.Files { return app.Files(s.closing, files) },
+		Log: s.logOf, Observe: s.observe,
+	})
+	if err := s.takeUpWork(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (c *Config) complete() (err error) {
+	for name, slots := range c.Pools {
+		if slots < 1 {
+			return invalidf("the pool %s has %d slots, and needs at least 1", name, slots)
+		}
+	}
+	if c.Clock == nil {
+		c.Clock = clockwork.NewRealClock()
+	}
+	c.Logger = cmp.Or(c.Logger, slog.Default())
+	c.LogLimit = cmp.Or(c.LogLimit, scheduler.DefaultLogLimit)
+	if c.DataDir, err = filepath.Abs(c.DataDir); err != nil {
+		return err
+	}
+	return makePrivate(c.DataDir)
+}
+
+// makePrivate creates the data folder, or closes an existing one to others: it holds tokens, parameters and data.
+func makePrivate(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	info, err := os.Stat(dir)
+	switch {
+	case err != nil || info.Mode().Perm()&0o077 == 0:
+		return err
+	case info.Mode()&os.ModeSticky != 0:
+		return invalidf("%s is shared by all users and cannot be the data folder; name a folder inside it", dir)
+	}
+	return os.Chmod(dir, 0o700)
+}
+
+func (c *Config) fileSystem() (vfs.FS, error) {
+	mounts, err := vfs.New(c.DataDir, c.Mounts)
+	if err != nil {
+		return mounts, invalidf("%v", err)
+	}
+	if current, err := user.Current(); err == nil {
+		mounts = mounts.WithUser(current.Username)
+	}
+	if c.Server {
+		return mounts, nil
+	}
+	workDir, err := os.Getwd()
+	return mounts.WithLocal("/").WithWorkDir(workDir), err
+}
+
+// filesOf gives a run its user's view of the mounts, and the local folder of its application.
+func (s *Service) filesOf(wf *workflow.Workflow) vfs.FS {
+	files := s.mounts.WithUser(cmp.Or(wf.Properties[workflow.UserProperty], s.mounts.User))
+	if folder, local := strings.CutPrefix(wf.Snapshot.AppPath, "file://"); local {
+		files = files.WithLocal(folder).WithWorkDir(folder)
+	}
+	return files
+}
+
+func (s *Service) takeUpWork(ctx context.Context) (err error) {
+	if s.epoch, err = s.store.NewEpoch(s.now()); err != nil {
+		return err
+	}
+	if err := s.endOrphans(ctx); err != nil || !s.config.Server {
+		return err
+	}
+	jobs, err := s.store.Unfinished(ctx, s.owner.name)
+	if err != nil {
+		return err
+	}
+	if err := s.scheduler.Continue(jobs); err != nil {
+		return err
+	}
+	return s.startSchedules(ctx)
+}
+
+func (s *Service) observe(wf *workflow.Workflow, change scheduler.Change) {
+	s.notifier.observe(wf, change)
+	s.watchers.publish(change.Progress)
+}
+
+func (s *Service) now() time.Time { return s.config.Clock.Now().UTC() }
+
+// Close lets go of the data folder. A server leaves its runs to the next server; any other process kills those
+// that have not ended, since nobody would continue them.
+func (s *Service) Close() error {
+	var errs []error
+	if !s.config.Server {
+		for _, id := range s.scheduler.Driven() {
+			errs = append(errs, s.kill(s.closing, id, "the command that started the run has ended"))
+		}
+	}
+	s.schedules.stop()
+	errs = append(errs, s.scheduler.Close())
+	s.beginClose()
+	s.background.Wait()
+	s.notifier.close()
+	return errors.Join(append(errs, s.store.Close(), s.owner.release())...)
+}
+
+// invalidf makes the error for a fault in a request.
+func invalidf(format string, args ...any) error {
+	return &workflow.Problem{Message: fmt.Sprintf(format, args...)}
+}
