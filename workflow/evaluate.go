@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"flowd/internal/hadoopconf"
@@ -93,17 +94,19 @@ func (s Scope) configure(action *Action) error {
 		}
 		configuration = append(configuration, properties...)
 	}
-	for _, property := range launcher.Configuration {
-		// Oozie drops an empty value, which lets a weaker one through.
-		if property.Value.Value != "" || !s.workflow.DropEmptyProperties {
-			configuration = append(configuration, property)
-		}
+	launcher.Configuration = s.withoutEmpty(append(configuration, launcher.Configuration...))
+	switch {
+	case action.SubWorkflow != nil:
+		action.SubWorkflow.Properties = s.withoutEmpty(action.SubWorkflow.Properties)
+	case action.Hive != nil:
+		return s.pickSubstitution(action.Hive, launcher.Configuration)
 	}
-	launcher.Configuration = configuration
-	if action.Hive == nil {
-		return nil
-	}
-	return s.pickSubstitution(action.Hive, configuration)
+	return nil
+}
+
+// withoutEmpty drops empty values where Oozie does, which lets weaker ones through.
+func (s Scope) withoutEmpty(properties Properties) Properties {
+	return slices.DeleteFunc(properties, func(p Property) bool { return s.workflow.DropEmptyProperties && p.Value.Value == "" })
 }
 
 func (s Scope) pickSubstitution(hive *Hive, configuration Properties) error {

@@ -86,18 +86,43 @@ func (s Scope) textIn(file string, t Text) (string, error) {
 		return t.Value, nil
 	}
 	value, err := el.Evaluate(t.Value, s.names())
-	if undefined, ok := errors.AsType[*el.UndefinedError](err); ok {
-		err = fmt.Errorf("%w%s", err, undefinedRemedy(undefined.Name, t.Value, s.job.Properties))
-	}
 	if err != nil {
-		return "", Position{File: file, Line: t.Line}.Problemf(ExpressionError, "%v", err)
+		return "", s.explain(file, t, err)
 	}
 	return value, nil
 }
 
+// Foresee finds what is wrong with a text whatever a run does: its syntax, an unknown function or an
+// undefined variable. The last need not fail the text, if a condition guards it.
+func (s Scope) Foresee(t Text) *Problem {
+	if !t.Template {
+		return nil
+	}
+	names := s.names()
+	template, err := el.Parse(t.Value, names.Syntax)
+	if err == nil {
+		err = cmp.Or(template.CheckCalls(names), template.CheckVariables(names))
+	}
+	if err != nil {
+		return s.explain(s.workflow.Snapshot.Definition, t, err)
+	}
+	return nil
+}
+
+func (s Scope) explain(file string, t Text, err error) *Problem {
+	remedy := ""
+	if undefined, ok := errors.AsType[*el.UndefinedError](err); ok {
+		remedy = s.undefinedRemedy(undefined.Name, t.Value)
+	}
+	return Position{File: file, Line: t.Line}.Problemf(ExpressionError, "%v%s", err, remedy)
+}
+
 // undefinedRemedy tells how to give a value to a variable that a source text uses.
-func undefinedRemedy(name, source string, properties map[string]string) string {
-	names := slices.Sorted(maps.Keys(properties))
+func (s Scope) undefinedRemedy(name, source string) string {
+	if _, submitted := s.workflow.Submitted[name]; submitted {
+		return "; it was given an empty value, which counts as none"
+	}
+	names := slices.Sorted(maps.Keys(s.job.Properties))
 	for _, property := range names {
 		if strings.HasPrefix(property, name) && !el.IsName(property) && strings.Contains(source, property) {
 			return fmt.Sprintf("; write ${wf:conf('%s')} for a property with such a name", property)

@@ -130,6 +130,11 @@ func (r Request) load(snapshot *workflow.Snapshot, submitted map[string]string) 
 func (r Request) read(files folder, submitted map[string]string) (*workflow.Workflow, error) {
 	name := files.snapshot.Definition
 	data := files.snapshot.Files[name].Data
+	if isOozie(files.snapshot) {
+		return oozie.Read(oozie.Submission{
+			File: name, Data: data, Folder: files, AppPath: files.snapshot.AppPath, Properties: submitted, Partial: r.Deploy,
+		})
+	}
 	w, err := yaml.Read(name, data, files)
 	if err != nil {
 		return nil, err

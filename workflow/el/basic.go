@@ -9,6 +9,7 @@ import (
 	"flowd/internal/hadoopconf"
 	"flowd/internal/java/number"
 	"flowd/internal/java/properties"
+	"flowd/internal/java/regex"
 )
 
 // constants are the names that every workflow expression knows.
@@ -36,8 +37,10 @@ var basic = Table[struct{}]{
 		}
 		return args[1], nil
 	}},
-	"concat": onStrings(2, func(s []string) (string, error) { return s[0] + s[1], nil }),
-	"trim":   onStrings(1, func(s []string) (string, error) { return number.Trim(s[0]), nil }),
+	"concat":     onStrings(2, func(s []string) (string, error) { return s[0] + s[1], nil }),
+	"trim":       onStrings(1, func(s []string) (string, error) { return number.Trim(s[0]), nil }),
+	"replaceAll": onStrings(3, func(s []string) (string, error) { return replaceAll(s[0], s[1], s[2]) }),
+	"appendAll":  onStrings(3, func(s []string) (string, error) { return appendAll(s[0], s[1], s[2]) }),
 	"urlEncode": onStrings(1, func(s []string) (string, error) {
 		return javaFormEncoding.Replace(url.QueryEscape(s[0])), nil
 	}),
@@ -69,6 +72,27 @@ func onMap(format func(map[string]string) string) Definition[struct{}] {
 		}
 		return String(format(texts)), nil
 	}}
+}
+
+func replaceAll(text, pattern, replacement string) (string, error) {
+	compiled, err := regex.Compile(pattern)
+	if err != nil {
+		return "", err
+	}
+	return compiled.ReplaceAll(text, replacement)
+}
+
+// appendAll splits at a delimiter that is read as a pattern, but joins with it as plain text.
+func appendAll(text, suffix, delimiter string) (string, error) {
+	compiled, err := regex.Compile(delimiter)
+	if err != nil {
+		return "", err
+	}
+	pieces, err := compiled.Split(nil, text, 0)
+	for i := range pieces {
+		pieces[i] += suffix
+	}
+	return strings.Join(pieces, delimiter), err
 }
 
 func toJSON(m map[string]string) string {

@@ -112,6 +112,16 @@ func (t *Template) CheckCalls(scope *Scope) error {
 	return nil
 }
 
+// CheckVariables reports the first use of a variable that the scope lacks.
+func (t *Template) CheckVariables(scope *Scope) error {
+	for _, reference := range t.references {
+		if _, err := (variable{reference}).eval(scope); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Evaluate joins the template's text and the values of its expressions. A value is never scanned again.
 func (t *Template) Evaluate(scope *Scope) (string, error) {
 	if err := t.CheckCalls(scope); err != nil {
@@ -144,23 +154,3 @@ var stringEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
 
 // Quote makes an expression whose value is a given text.
 func Quote(text string) string { return "${'" + stringEscapes.Replace(text) + "'}" }
-
-// Piece is a stretch of plain text, or one whole expression with its braces.
-type Piece struct {
-	Source     string
-	Expression bool
-}
-
-// Cut divides a text into pieces, without resolving escapes.
-func Cut(text string, syntax Syntax) ([]Piece, error) {
-	var pieces []Piece
-	p := &parser{text: text, syntax: syntax, template: &Template{}}
-	for p.at < len(text) {
-		start, expression := p.at, p.opensAt(p.at)
-		if _, err := p.part(); err != nil {
-			return nil, err
-		}
-		pieces = append(pieces, Piece{Source: text[start:p.at], Expression: expression})
-	}
-	return pieces, nil
-}

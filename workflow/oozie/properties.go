@@ -2,7 +2,6 @@ package oozie
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -73,16 +72,16 @@ func Expand(submitted map[string]string) (map[string]string, error) {
 	values := received(submitted)
 	expanded := make(map[string]string, len(values))
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		value, err := expand(values[name], values)
+		value, err := expand(name, values[name], values)
 		if err != nil {
-			return nil, &workflow.Problem{Code: codeBadProperty, Message: fmt.Sprintf("the property %s %v", name, err)}
+			return nil, err
 		}
 		expanded[name] = value
 	}
 	return expanded, nil
 }
 
-func expand(value string, values map[string]string) (string, error) {
+func expand(name, value string, values map[string]string) (string, error) {
 	for count := 0; ; count++ {
 		at := propertyReference.FindStringIndex(value)
 		if at == nil {
@@ -93,9 +92,10 @@ func expand(value string, values map[string]string) (string, error) {
 		case !known:
 			return value, nil
 		case count == maxSubstitutions:
-			return "", fmt.Errorf("is not resolved after %d substitutions; see whether %s refers to itself", count, value[at[0]:at[1]])
+			return "", workflow.Position{}.Problemf(codeBadProperty, "the property %s is not resolved after %d substitutions; see whether %s refers to itself",
+				name, count, value[at[0]:at[1]])
 		case len(value)+len(replacement) > maxExpandedSize:
-			return "", fmt.Errorf("grows past %d bytes as its references are replaced", maxExpandedSize)
+			return "", workflow.Position{}.Problemf(codeBadProperty, "the property %s grows past %d bytes as its references are replaced", name, maxExpandedSize)
 		}
 		value = value[:at[0]] + replacement + value[at[1]:]
 	}

@@ -1,0 +1,183 @@
+package oozie
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"flowd/internal/hadoopconf"
+	"flowd/internal/xmltree"
+	"flowd/workflow"
+	"flowd/workflow/el"
+)
+
+const (
+	defaultsFile = "config-default.xml"
+	// defaultsProperty lists further files of defaults, strongest first.
+	defaultsProperty = "oozie.default.configuration.path"
+	// globalProperty carries a parent's <global> to a sub-workflow. It is encoded so that the
+	// expansion of properties leaves it alone.
+	globalProperty = "oozie.wf.globalconf"
+)
+
+// readProperties resolves the job's properties. Strongest first, they are those submitted, those of the
+// files of defaults, and the defaults in <parameters>.
+func (r *reader) readProperties(root *xmltree.Element) error {
+	values := received(r.Properties)
+	if r.AppPath != "" {
+		values[AppPathProperty] = r.AppPath
+	}
+	defaults, err := r.readDefaults(values)
+	if err != nil {
+		return err
+	}
+	for name, value := range defaults {
+		values[name] = cmp.Or(values[name], value)
+	}
+	if err := r.readParameters(root.Child("parameters"), values); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if el.IsConstant(name) || name == "MINUTES" || name == "HOURS" || name == "DAYS" {
+			return workflow.Position{}.Problemf(codeReservedProperty, "%s is a constant of the expression language, so no property may have that name", name)
+		}
+	}
+	if r.workflow.Properties, err = Expand(values); err != nil {
+		return err
+	}
+	// An action gets each default as it is written, not the job's value for its name.
+	delete(defaults, workflow.SubstitutionProperty)
+	for _, name := range slices.Sorted(maps.Keys(defaults)) {
+		value, err := expand(name, defaults[name], values)
+		if err != nil {
+			return err
+		}
+		r.defaults = append(r.defaults, workflow.Property{Name: workflow.Plain(name), Value: workflow.Template(value, 0)})
+	}
+	return nil
+}
+
+func (r *reader) readDefaults(submitted map[string]string) (map[string]string, error) {
+	list, err := expand(defaultsProperty, submitted[defaultsProperty], submitted)
+	if err != nil {
+		return nil, err
+	}
+	defaults := map[string]string{}
+	for _, name := range append(commaList(list), defaultsFile) {
+		data, err := r.Folder.Read(name)
+		if name == defaultsFile && errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, workflow.Position{}.Problemf(CodeUnreadable, "%v", err)
+		}
+		settings, err := hadoopconf.Parse(data)
+		if err != nil {
+			return nil, workflow.XMLProblem(name, codeSchema, err)
+		}
+		for _, setting := range slices.Backward(settings) {
+			if setting.Name == workflow.UserProperty || setting.Name == "mapreduce.job.user.name" {
+				return nil, workflow.Position{File: name, Line: setting.Line}.Problemf(codeReservedProperty, "a file of defaults may not set %s", setting.Name)
+			}
+			defaults[setting.Name] = cmp.Or(defaults[setting.Name], setting.Value)
+		}
+	}
+	return defaults, nil
+}
+
+func commaList(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+// readParameters declares the workflow's parameters and adds their defaults to the values.
+func (r *reader) readParameters(parameters *xmltree.Element, values map[string]string) error {
+	var missing []string
+	var first workflow.Position
+	for _, e := range parameters.All("property") {
+		param := workflow.Param{
+			Name:        e.Child("name").Text,
+			Type:        workflow.StringParam,
+			Description: text(e.Child("description")).Value,
+			Position:    r.at(e.Child("name")),
+		}
+		if param.Name == "" {
+			return param.Position.Problemf(codeEmptyParameter, "a parameter has an empty name")
+		}
+		if fallback := e.Child("value"); fallback != nil {
+			param.Default = new(workflow.Plain(fallback.Text))
+			values[param.Name] = cmp.Or(values[param.Name], fallback.Text)
+		} else if _, given := values[param.Name]; !given {
+			missing, first = append(missing, param.Name), cmp.Or(first, param.Position)
+		}
+		r.workflow.Params = append(r.workflow.Params, param)
+	}
+	if len(missing) > 0 && !r.Partial {
+		return first.Problemf(codeMissingParameter, "these parameters are required but have no value: %s; set them in a file "+
+			"given with -c, or with -D %s=VALUE (an empty value counts as none)", strings.Join(missing, ", "), missing[0])
+	}
+	return nil
+}
+
+// readGlobal reads what actions share: <global>, on top of a parent's, and <credentials>.
+func (r *reader) readGlobal(root *xmltree.Element) error {
+	var inherited workflow.Launcher
+	if encoded := r.workflow.Properties[globalProperty]; encoded != "" {
+		if json.NewDecoder(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded))).Decode(&inherited) != nil {
+			return workflow.Position{}.Problemf(codeBadProperty, "%s is set only by a parent workflow; remove it", globalProperty)
+		}
+	}
+	r.global = inherit(inherited, root.Child("global"))
+	r.credentials = map[string]workflow.Credential{}
+	for _, e := range root.Child("credentials").All("credential") {
+		name := attribute(e, "name").Value
+		r.credentials[name] = workflow.Credential{Name: name, Type: attribute(e, "type").Value, Properties: propertiesIn(e)}
+	}
+	return nil
+}
+
+// globalForChild is the property that hands the workflow's <global> on.
+func (r *reader) globalForChild() workflow.Property {
+	data, _ := json.Marshal(r.global) // The model always encodes.
+	return workflow.Property{Name: workflow.Plain(globalProperty), Value: workflow.Plain(base64.StdEncoding.EncodeToString(data))}
+}
+
+// launcherSettings maps the children of <launcher> whose property is not named as they are.
+var launcherSettings = map[string]string{"java-opts": "javaopts", "view-acl": "view.acl", "modify-acl": "modify.acl"}
+
+// inherit lays the settings of an element, which may be nil, over weaker ones.
+func inherit(weaker workflow.Launcher, e *xmltree.Element) workflow.Launcher {
+	var settings workflow.Properties
+	for _, setting := range childrenAsProperties(e.Child("launcher")) {
+		setting.Name.Value = "oozie.launcher." + cmp.Or(launcherSettings[setting.Name.Value], setting.Name.Value)
+		settings = append(settings, setting)
+	}
+	return workflow.Launcher{
+		NameNode:        cmp.Or(text(e.Child("name-node")), weaker.NameNode),
+		ResourceManager: cmp.Or(text(e.Child("resource-manager")), text(e.Child("job-tracker")), weaker.ResourceManager),
+		JobXML:          slices.Concat(weaker.JobXML, texts(e, "job-xml")),
+		Configuration:   slices.Concat(weaker.Configuration, settings, propertiesIn(e.Child("configuration"))),
+	}
+}
+
+func propertiesIn(parent *xmltree.Element) workflow.Properties {
+	var all workflow.Properties
+	for _, e := range parent.All("property") {
+		all = append(all, workflow.Property{Name: text(e.Child("name")), Value: text(e.Child("value"))})
+	}
+	return all
+}
+
+func childrenAsProperties(parent *xmltree.Element) workflow.Properties {
+	if parent == nil {
+		return nil
+	}
+	var all workflow.Properties
+	for _, e := range parent.Children {
+		all = append(all, workflow.Property{Name: workflow.Plain(e.Name), Value: text(e)})
+	}
+	return all
+}
