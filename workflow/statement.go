@@ -1,6 +1,10 @@
 package workflow
 
-import "time"
+import (
+	"cmp"
+	"strings"
+	"time"
+)
 
 // Plan says how a statement is executed.
 type Plan string
@@ -52,6 +56,23 @@ type Statement struct {
 	Result   *ResultRows `json:"result,omitempty"`
 	Warnings []string    `json:"warnings,omitempty"`
 	Error    string      `json:"error,omitempty"`
+}
+
+// Summary is the start of the statement as it ran, on one line and without comment lines.
+func (s Statement) Summary() string {
+	const width = 90
+	var summary []rune
+	for line := range strings.Lines(cmp.Or(s.Expanded, s.Text)) {
+		if strings.HasPrefix(strings.TrimSpace(line), "--") {
+			continue
+		}
+		for word := range strings.FieldsSeq(line) {
+			if summary = append(append(summary, []rune(word)...), ' '); len(summary) > width+1 {
+				return string(summary[:width-3]) + "..."
+			}
+		}
+	}
+	return strings.TrimSpace(string(summary))
 }
 
 // Substitution tells how a statement's variables were replaced.

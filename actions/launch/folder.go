@@ -14,6 +14,7 @@ import (
 	"flowd/internal/textfile"
 	"flowd/internal/vfs"
 	"flowd/workflow"
+	"flowd/workflow/app"
 	"flowd/workflow/scheduler"
 )
 
@@ -55,25 +56,17 @@ func Fill(ctx context.Context, attempt *scheduler.Attempt, dir string) error {
 	return f.placeAll("archive", launcher.Archives, f.placeArchive)
 }
 
-// Library lists the files in the application's lib folder, which Oozie also puts in the working folder.
-func Library(attempt *scheduler.Attempt) ([]vfs.Info, error) {
-	if attempt.Workflow.Snapshot.AppPath == "" {
-		return nil, nil
-	}
-	lib, err := attempt.Files.Resolve(attempt.Workflow.Snapshot.AppPath + "/lib")
-	if err != nil {
-		return nil, err
-	}
-	if info, err := lib.Stat(); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir {
-		return nil, nil
-	}
-	return lib.List(nil)
-}
-
-// AddLibrary puts the files of the application's lib folder in dir, except where a name is taken.
+// AddLibrary puts the files of the application's lib folder in dir, as Oozie does, except where a name is taken.
 func AddLibrary(attempt *scheduler.Attempt, dir string) error {
-	files, err := Library(attempt)
-	if err != nil || len(files) == 0 {
+	_, lib, err := app.Locate(attempt.Files, &attempt.Workflow.Snapshot, "lib")
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, workflow.ErrNotInSnapshot) {
+		return nil
+	}
+	if err != nil || !lib.IsDir {
+		return err
+	}
+	files, err := lib.List(nil)
+	if err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(dir)
@@ -89,7 +82,7 @@ func AddLibrary(attempt *scheduler.Attempt, dir string) error {
 		if path.Ext(file.Name()) == ".jar" { // large, many, and not what a script edits
 			err = root.Symlink(file.File, file.Name())
 		} else {
-			err = f.copyFrom(file.Path, file.Name(), 0)
+			err = f.copyFrom(file, file.Name(), 0)
 		}
 		if err != nil {
 			return err
@@ -120,14 +113,8 @@ func (f folder) placeAll(what string, links workflow.Texts, place func(source, n
 	return nil
 }
 
-// locate returns the snapshot's copy of a file or, if it has none, the file's place in the mounts.
-func (f folder) locate(source string) (*workflow.File, vfs.Path, error) {
-	kept, uri, err := f.attempt.Workflow.Snapshot.Locate(source)
-	if err != nil || kept != nil {
-		return kept, vfs.Path{}, err
-	}
-	file, err := f.attempt.Files.Resolve(uri)
-	return nil, file, err
+func (f folder) locate(source string) (*workflow.File, vfs.Info, error) {
+	return app.Locate(f.attempt.Files, &f.attempt.Workflow.Snapshot, source)
 }
 
 func (f folder) placeFile(source, name string) error {
@@ -141,14 +128,11 @@ func (f folder) placeFile(source, name string) error {
 	return f.copyFrom(file, name, 0)
 }
 
-func (f folder) copyFrom(source vfs.Path, name string, depth int) error {
-	info, err := source.Stat()
+func (f folder) copyFrom(source vfs.Info, name string, depth int) error {
 	switch {
-	case err != nil:
-		return err
-	case info.IsDir:
-		return f.copyFolder(source, name, depth)
-	case info.Size <= maxScriptSize:
+	case source.IsDir:
+		return f.copyFolder(source.Path, name, depth)
+	case source.Size <= maxScriptSize:
 		data, err := source.ReadFile()
 		if err != nil {
 			return err
@@ -175,7 +159,7 @@ func (f folder) copyFolder(source vfs.Path, name string, depth int) error {
 		return err
 	}
 	for _, entry := range entries {
-		if err := f.copyFrom(entry.Path, path.Join(name, entry.Name()), depth+1); err != nil {
+		if err := f.copyFrom(entry, path.Join(name, entry.Name()), depth+1); err != nil {
 			return err
 		}
 	}

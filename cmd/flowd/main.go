@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"flowd/internal/supervisor"
+	"flowd/workflow"
 )
 
 // Exit codes.
@@ -58,7 +59,7 @@ func execute() int {
 		return exitUsage
 	}
 	fmt.Fprintf(os.Stderr, "flowd: %v\n", err)
-	if errors.As(err, new(usageError)) {
+	if errors.As(err, new(usageError)) || errors.Is(err, workflow.ErrInvalid) {
 		return exitUsage
 	}
 	return exitFailed

@@ -25,7 +25,19 @@ func newRootCommand() *cobra.Command {
 	flags.StringVar(&g.data, "data", "", "keep runs and tables in `DIR` (default $FLOWD_DATA, then $XDG_DATA_HOME/flowd)")
 	flags.StringArrayVar(&g.mounts, "mount", nil, "serve a cluster's paths from a folder, as `URI=DIR` (repeatable)")
 	root.AddCommand(
-	// One line per command: newXCommand(g),
+		newRunCommand(g),
+		newServeCommand(g),
+		newDeployCommand(g),
+		newWorkflowsCommand(g),
+		newRunsCommand(g),
+		newShowCommand(g),
+		newLogsCommand(g),
+		newKillCommand(g),
+		newSuspendCommand(g),
+		newResumeCommand(g),
+		newRerunCommand(g),
+		newLoginCommand(g),
+		newInitCommand(),
 	)
 	return root
 }

@@ -1,0 +1,27 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"flowd/workflow"
+)
+
+// Workflows lists the deployed workflows.
+type Workflows struct {
+	Workflows []workflow.Deployment `json:"workflows"`
+}
+
+func (s *server) addWorkflows() {
+	operation(s, http.MethodPost, "/workflows", http.StatusCreated, "Deploy a workflow", s.deploy)
+	operation(s, http.MethodGet, "/workflows", http.StatusOK, "List workflows", s.workflows)
+}
+
+func (s *server) deploy(ctx context.Context, in *struct{ Body Source }) (*workflow.Deployment, error) {
+	return s.service.Deploy(ctx, in.Body.forService())
+}
+
+func (s *server) workflows(ctx context.Context, _ *struct{}) (Workflows, error) {
+	deployed, err := s.service.Workflows(ctx)
+	return Workflows{append([]workflow.Deployment{}, deployed...)}, err
+}

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"database/sql"
+	"os/exec"
+	"path/filepath"
+
+	_ "modernc.org/sqlite" // the store's driver
+)
+
+// floors times what no scheduler that runs processes durably can go below.
+func floors(l *lab) ([]row, error) {
+	const times = 500
+	program, err := exec.LookPath("true")
+	if err != nil {
+		return nil, err
+	}
+	start, err := medianMillis(times, func() error { return exec.Command(program).Run() })
+	if err != nil {
+		return nil, err
+	}
+	db, err := sql.Open("sqlite", "file:"+filepath.Join(l.scratch, "floor.db")+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	commit, err := medianMillis(times, func() error {
+		_, err := db.Exec("CREATE TABLE IF NOT EXISTS t (n); INSERT INTO t VALUES (1)")
+		return err
+	})
+	return []row{
+		{work: "floor: start one process", unit: "ms", flowd: start},
+		{work: "floor: one durable commit", unit: "ms", flowd: commit},
+	}, err
+}

@@ -1,0 +1,152 @@
+// Command bench times flowd and its peers on the same work, and prints the ratios.
+//
+//	go run ./bench [-no-peers] [-flowd PROGRAM] [measure...]
+//
+// Without a name it takes every measure. The peers are installed by the launchers in tools/ at first use.
+package main
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"flowd/internal/testenv"
+)
+
+type measure struct {
+	name string
+	take func(*lab) ([]row, error)
+}
+
+var measures = []measure{
+	{"floors", floors},
+	{"chain", chain},
+	{"many", many},
+	{"fanout", fanout},
+	{"server", serverStart},
+	{"script", exampleScript},
+	{"cold", coldStart},
+}
+
+// row is one figure, in a unit in which less is better.
+type row struct {
+	work, unit string
+	flowd      float64
+	// peer is empty if none was measured.
+	peer       string
+	peerFigure float64
+}
+
+// lab is what measures share.
+type lab struct {
+	flowd   string
+	scratch string
+	noPeers bool
+}
+
+func main() {
+	l := &lab{}
+	flag.StringVar(&l.flowd, "flowd", "", "time this `program` instead of a fresh build")
+	flag.BoolVar(&l.noPeers, "no-peers", false, "time flowd alone")
+	flag.Parse()
+	if err := l.run(flag.Args()); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func choose(names []string) ([]measure, error) {
+	var known []string
+	for _, m := range measures {
+		known = append(known, m.name)
+	}
+	var chosen []measure
+	for _, name := range names {
+		i := slices.Index(known, name)
+		if i < 0 {
+			return nil, fmt.Errorf("there is no measure %q; there are %s", name, strings.Join(known, ", "))
+		}
+		chosen = append(chosen, measures[i])
+	}
+	if chosen == nil {
+		return measures, nil
+	}
+	return chosen, nil
+}
+
+func (l *lab) run(names []string) (err error) {
+	chosen, err := choose(names)
+	if err != nil {
+		return err
+	}
+	if l.scratch, err = os.MkdirTemp("", "flowd-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(l.scratch)
+	if l.flowd == "" {
+		l.flowd = filepath.Join(l.scratch, "flowd")
+		if _, err := output(testenv.Root(), "go", "build", "-o", l.flowd, "./cmd/flowd"); err != nil {
+			return err
+		}
+	}
+	if l.flowd, err = filepath.Abs(l.flowd); err != nil {
+		return err
+	}
+	const format = "%-46s %14s %24s %8s\n"
+	fmt.Printf(format, "WORK", "FLOWD", "PEER", "RATIO")
+	for _, m := range chosen {
+		rows, failure := m.take(l)
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", m.name, failure))
+			continue
+		}
+		for _, r := range rows {
+			peer, ratio := "", ""
+			if r.peer != "" {
+				peer, ratio = fmt.Sprintf("%s %.2f %s", r.peer, r.peerFigure, r.unit), fmt.Sprintf("%.1fx", r.peerFigure/r.flowd)
+			}
+			fmt.Printf(format, r.work, fmt.Sprintf("%.2f %s", r.flowd, r.unit), peer, ratio)
+		}
+	}
+	return err
+}
+
+// freshFolder makes an empty folder that goes when the benchmark ends.
+func (l *lab) freshFolder() (string, error) { return os.MkdirTemp(l.scratch, "") }
+
+func tool(elem ...string) string {
+	return filepath.Join(testenv.Root(), "tools", filepath.Join(elem...))
+}
+
+// output runs a program in a folder and returns what it printed.
+func output(dir, program string, args ...string) ([]byte, error) {
+	var stderr bytes.Buffer
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w\n%s", program, err, &stderr)
+	}
+	return stdout, nil
+}
+
+// medianMillis does some work several times and returns the median of its durations.
+func medianMillis(times int, work func() error) (float64, error) {
+	durations := make([]time.Duration, times)
+	for i := range durations {
+		began := time.Now()
+		if err := work(); err != nil {
+			return 0, err
+		}
+		durations[i] = time.Since(began)
+	}
+	slices.Sort(durations)
+	return durations[times/2].Seconds() * 1000, nil
+}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"flowd/internal/auth"
+	"flowd/internal/client"
+	"flowd/internal/service"
+	"flowd/internal/vfs"
+	"flowd/workflow"
+)
+
+// backend is what commands ask of a data folder: its server, or else a service in this process.
+type backend interface {
+	Submit(context.Context, service.SubmitRequest) (*workflow.Run, error)
+	Get(ctx context.Context, id string) (*workflow.Run, error)
+	List(context.Context, service.ListRequest) (service.RunPage, error)
+	Kill(ctx context.Context, id string) (*workflow.Run, error)
+	Suspend(ctx context.Context, id string) (*workflow.Run, error)
+	Resume(ctx context.Context, id string) (*workflow.Run, error)
+	Rerun(ctx context.Context, id string, request service.RerunRequest) (*workflow.Run, error)
+	Log(ctx context.Context, id string, request service.LogRequest) (service.LogPart, error)
+	Watch(ctx context.Context, id string, report func(workflow.Progress)) error
+	Deploy(context.Context, service.Source) (*workflow.Deployment, error)
+	Workflows(context.Context) ([]workflow.Deployment, error)
+	Close() error
+}
+
+// withBackend makes a command's RunE from a function that needs the data folder.
+func (g *globals) withBackend(run func(*cobra.Command, backend, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		b, err := g.openBackend(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return errors.Join(run(cmd, b, args), b.Close())
+	}
+}
+
+func (g *globals) openBackend(ctx context.Context) (backend, error) {
+	dir, mounts, err := g.folders()
+	if err != nil {
+		return nil, err
+	}
+	server, found, err := client.Discover(dir)
+	if err != nil {
+		return nil, err
+	}
+	if !found {
+		logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+		return service.Open(ctx, service.Config{DataDir: dir, Mounts: g.mounts, Logger: logger})
+	}
+	for i, mount := range mounts {
+		// The first mount also serves paths without a scheme, so its place matters.
+		if place := slices.Index(server.Mounts, mount); place < 0 || i == 0 && place > 0 {
+			return nil, usagef("--mount %s conflicts with the server that holds %s, whose mounts are %v: "+
+				"leave the flag out, restart the server with it, or use another --data", mount, dir, server.Mounts)
+		}
+	}
+	token, err := auth.ReadToken(dir)
+	if err != nil {
+		return nil, err
+	}
+	return client.New(server.URL, token), nil
+}
+
+// folders returns the data folder and the parsed values of --mount.
+func (g *globals) folders() (string, []vfs.Mount, error) {
+	dir, err := g.dataDir()
+	if err != nil {
+		return "", nil, err
+	}
+	files, err := vfs.New(dir, g.mounts)
+	if err != nil {
+		return "", nil, usageError{err}
+	}
+	return dir, files.Mounts, nil
+}

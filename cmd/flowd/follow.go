@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"flowd/internal/client"
+	"flowd/internal/display"
+	"flowd/workflow"
+)
+
+// followOptions are the flags of the commands that start a run.
+type followOptions struct{ json, detach bool }
+
+func (o *followOptions) add(cmd *cobra.Command) {
+	addJSONFlag(cmd, &o.json)
+	cmd.Flags().BoolVar(&o.detach, "detach", false, "leave the run to the server and return at once")
+}
+
+func idOf(run *workflow.Run, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
+	return run.ID, nil
+}
+
+// follow starts a run, shows its progress, and prints it once it has ended. A signal kills the run.
+func follow(cmd *cobra.Command, b backend, options followOptions, start func() (id string, err error)) error {
+	ctx := cmd.Context()
+	_, onServer := b.(*client.Client)
+	if options.detach && !onServer {
+		return usagef("--detach needs a server on this data folder: start one with 'flowd serve'")
+	}
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !onServer {
+		// Without this process nobody drives the run, so it must not end over a closed terminal or pipe.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		if !signal.Ignored(syscall.SIGHUP) {
+			signals = append(signals, syscall.SIGHUP)
+		}
+	}
+	interrupted, stop := signal.NotifyContext(ctx, signals...)
+	defer stop()
+	id, err := start()
+	if err != nil {
+		return err
+	}
+	if options.detach {
+		return printStarted(cmd, b, id, options.json)
+	}
+	stderr := cmd.ErrOrStderr()
+	fmt.Fprintf(stderr, "%s run %s\n", time.Now().Format(time.TimeOnly), id)
+	defer context.AfterFunc(interrupted, func() {
+		stop() // a second Ctrl-C ends this process
+		fmt.Fprintln(stderr, "killing the run")
+		if _, err := b.Kill(ctx, id); err != nil {
+			fmt.Fprintln(stderr, "flowd:", err)
+		}
+	})()
+	if err := b.Watch(ctx, id, func(p workflow.Progress) { printProgress(stderr, p) }); err != nil {
+		return err
+	}
+	run, err := printRun(cmd, b, id, options.json)
+	if err != nil || run.Status == workflow.RunSucceeded {
+		return err
+	}
+	if run.Error == "" {
+		return fmt.Errorf("the run ended as %s", run.Status)
+	}
+	return fmt.Errorf("the run ended as %s: %s", run.Status, printable(run.Error))
+}
+
+func printStarted(cmd *cobra.Command, b backend, id string, asJSON bool) (err error) {
+	if asJSON {
+		_, err = printRun(cmd, b, id, true)
+	} else {
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), id)
+	}
+	return err
+}
+
+func printProgress(w io.Writer, p workflow.Progress) {
+	for _, step := range p.Steps {
+		if step.Kind != workflow.ActionStep {
+			continue
+		}
+		var news string
+		switch {
+		case step.WaitingFor != "":
+			news = "waits for " + step.WaitingFor
+		case step.Status == workflow.StepWaiting:
+			continue
+		case step.Status == workflow.StepRunning && step.Attempt > 1:
+			news = fmt.Sprintf("is running (attempt %d)", step.Attempt)
+		case step.Status == workflow.StepRunning:
+			news = "is running"
+		case step.Started.IsZero():
+			news = string(step.Status)
+		default:
+			news = fmt.Sprintf("%s after %s", step.Status, display.Elapsed(step.Started, step.Ended))
+		}
+		fmt.Fprintf(w, "%s %s\n", time.Now().Format(time.TimeOnly), printable(step.Label()+" "+news))
+	}
+}

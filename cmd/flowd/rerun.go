@@ -1,0 +1,31 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"flowd/internal/service"
+)
+
+func newRerunCommand(g *globals) *cobra.Command {
+	var request service.RerunRequest
+	var defines defines
+	var options followOptions
+	cmd := &cobra.Command{
+		Use:     "rerun RUN",
+		Short:   "Run an ended run again, under the same id",
+		Example: "  flowd rerun 0000007-270102093000123-flowd-W --failed",
+		Args:    cobra.ExactArgs(1),
+		RunE: g.withBackend(func(cmd *cobra.Command, b backend, args []string) (err error) {
+			if request.Params, err = defines.params(); err != nil {
+				return err
+			}
+			return follow(cmd, b, options, func() (string, error) { return idOf(b.Rerun(cmd.Context(), args[0], request)) })
+		}),
+	}
+	cmd.Flags().BoolVar(&request.FailedOnly, "failed", false, "keep the steps that succeeded")
+	cmd.Flags().StringSliceVar(&request.Skip, "skip", nil, "keep these `STEPS`, which must have succeeded")
+	cmd.MarkFlagsMutuallyExclusive("failed", "skip")
+	defines.add(cmd)
+	options.add(cmd)
+	return cmd
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"flowd/internal/service"
+)
+
+// sourceFlags are the flags that go with APP.
+type sourceFlags struct {
+	config  string
+	defines defines
+}
+
+func (f *sourceFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.config, "config", "c", "", "read job properties from `FILE`")
+	f.defines.add(cmd)
+}
+
+// source makes local paths absolute, since a server has its own working folder.
+func (f *sourceFlags) source(args []string) (source service.Source, err error) {
+	if source.Params, err = f.defines.params(); err != nil {
+		return source, err
+	}
+	if len(args) > 0 {
+		if source.App, err = absolute(args[0]); err != nil {
+			return source, err
+		}
+	}
+	source.PropertiesFile, err = absolute(f.config)
+	return source, err
+}
+
+func absolute(path string) (string, error) {
+	if path == "" || strings.Contains(path, ":/") {
+		return path, nil
+	}
+	return filepath.Abs(path)
+}
+
+// defines are the values of -D.
+type defines []string
+
+func (d *defines) add(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP((*[]string)(d), "define", "D", nil, "set a parameter or job property, as `KEY=VALUE` (repeatable)")
+}
+
+func (d defines) params() (map[string]string, error) {
+	params := map[string]string{}
+	for _, define := range d {
+		key, value, found := strings.Cut(define, "=")
+		if !found || key == "" {
+			return nil, usagef("-D %s: write it as -D KEY=VALUE", define)
+		}
+		params[key] = value
+	}
+	return params, nil
+}

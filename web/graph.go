@@ -1,0 +1,138 @@
+package web
+
+import (
+	"fmt"
+	"strings"
+
+	"flowd/internal/display"
+	"flowd/web/layout"
+	"flowd/workflow"
+)
+
+// The measures of the graph, in pixels. Names are in a monospaced font, so their width is known.
+const (
+	characterWidth = 8
+	maxLabel       = 32
+	cardHeight     = 48
+	cardMinWidth   = 124
+	pillHeight     = 26
+	graphMargin    = 4
+	// fitWidth is the widest graph that is scaled to the page instead of scrolled.
+	fitWidth = 1500
+)
+
+// graph is a workflow's drawing, coloured by one run.
+type graph struct {
+	Width, Height int
+	ViewBox       string
+	Fits          bool
+	Nodes         []graphNode
+	Edges         []graphEdge
+}
+
+type graphNode struct {
+	layout.Point
+	layout.Size
+	Name, Label, Detail string
+	Status              workflow.StepStatus
+	// Anchor is that of the step's card. Steps without one are drawn as small pills.
+	Anchor string
+}
+
+type graphEdge struct {
+	Path  string
+	On    workflow.Trigger
+	Taken bool
+	Arrow bool
+}
+
+func newGraph(definition *workflow.Workflow, run *workflow.Run) graph {
+	records := make(map[string]*workflow.StepRun, len(run.Steps))
+	for i := range run.Steps {
+		records[run.Steps[i].Name] = &run.Steps[i]
+	}
+	var g graph
+	var sizes []layout.Size
+	var edges []layout.Edge
+	index := definition.Index()
+	for i := range definition.Steps {
+		step := &definition.Steps[i]
+		record := records[step.Name]
+		if record == nil {
+			record = &workflow.StepRun{}
+		}
+		node := newGraphNode(step, record)
+		g.Nodes, sizes = append(g.Nodes, node), append(sizes, node.Size)
+		for _, edge := range step.Edges {
+			edges = append(edges, layout.Edge{From: i, To: index[edge.To]})
+			g.Edges = append(g.Edges, graphEdge{On: edge.On, Taken: taken(edge, record)})
+		}
+	}
+	drawing := layout.Arrange(sizes, edges)
+	for i, corner := range drawing.Nodes {
+		g.Nodes[i].Point = corner
+	}
+	for i, points := range drawing.Edges {
+		g.Edges[i].Path = curve(points)
+		g.Edges[i].Arrow = points[len(points)-1].X == drawing.Nodes[edges[i].To].X // else it merges into another
+	}
+	g.Width, g.Height = drawing.Width+2*graphMargin, drawing.Height+2*graphMargin
+	g.ViewBox = fmt.Sprintf("%d %d %d %d", -graphMargin, -graphMargin, g.Width, g.Height)
+	g.Fits = g.Width <= fitWidth
+	return g
+}
+
+func newGraphNode(step *workflow.Step, record *workflow.StepRun) graphNode {
+	node := graphNode{Name: step.Name, Label: step.Name, Status: record.Status}
+	if step.Kind == workflow.StartStep {
+		node.Label = "start"
+	}
+	label := []rune(node.Label)
+	if len(label) > maxLabel {
+		label = append(label[:maxLabel-1], '…')
+	}
+	node.Label = string(label)
+	if !hasCard(step.Kind) {
+		if step.Kind == workflow.KillStep && record.Status.Ended() && record.Status != workflow.StepSkipped {
+			node.Status = workflow.StepKilled
+		}
+		node.Size = layout.Size{Width: len(label)*characterWidth + 24, Height: pillHeight}
+		return node
+	}
+	node.Anchor = anchor(workflow.StepKey{Name: step.Name})
+	node.Detail = string(step.Kind)
+	if step.Action != nil {
+		node.Detail = step.Action.Label
+	}
+	if elapsed := display.Elapsed(record.Started, record.Ended); elapsed != "" {
+		node.Detail += " · " + elapsed
+	}
+	node.Size = layout.Size{Width: max(cardMinWidth, len(label)*characterWidth+44, len(node.Detail)*6+40), Height: cardHeight}
+	return node
+}
+
+func taken(edge workflow.Edge, from *workflow.StepRun) bool {
+	switch edge.On {
+	case workflow.OnError:
+		return from.Status == workflow.StepFailed && from.Transition != ""
+	case workflow.OnCase:
+		return from.Transition == edge.To
+	}
+	return from.Status == workflow.StepSucceeded
+}
+
+// curve joins level stretches, each given by its two ends, with smooth bends.
+func curve(points []layout.Point) string {
+	var path strings.Builder
+	fmt.Fprintf(&path, "M%d %dH%d", points[0].X, points[0].Y, points[1].X)
+	for i := 2; i < len(points); i += 2 {
+		from, to := points[i-1], points[i]
+		if from.Y != to.Y {
+			const approach = 6 // level, for the arrow's head
+			middle := (from.X + to.X - approach) / 2
+			fmt.Fprintf(&path, "C%d %d %d %d %d %d", middle, from.Y, middle, to.Y, to.X-approach, to.Y)
+		}
+		fmt.Fprintf(&path, "H%d", points[i+1].X)
+	}
+	return path.String()
+}

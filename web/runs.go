@@ -1,0 +1,47 @@
+package web
+
+import (
+	"net/http"
+
+	"flowd/internal/service"
+	"flowd/workflow"
+)
+
+const runsPerPage = 50
+
+type runsPage struct {
+	Filter   service.ListRequest
+	Filtered bool
+	Runs     []workflow.Run
+	// OlderURL is the next page, if there is one.
+	OlderURL string
+
+	Statuses []workflow.RunStatus
+	Plans    []workflow.Plan
+	Rules    []workflow.StrictRule
+}
+
+func (d *dashboard) runs(w http.ResponseWriter, r *http.Request) error {
+	query := r.URL.Query()
+	filter := service.ListRequest{
+		Status:   workflow.RunStatus(query.Get("status")),
+		Workflow: query.Get("workflow"),
+		Plan:     workflow.Plan(query.Get("plan")),
+		Rule:     workflow.StrictRule(query.Get("strict_rule")),
+		Cursor:   query.Get("cursor"),
+		Limit:    runsPerPage,
+	}
+	list, err := d.service.List(r.Context(), filter)
+	if err != nil {
+		return err
+	}
+	page := runsPage{
+		Filter: filter, Filtered: filter != service.ListRequest{Limit: runsPerPage}, Runs: list.Runs,
+		Statuses: workflow.RunStatuses, Plans: workflow.Plans, Rules: workflow.StrictRules,
+	}
+	if list.Next != "" {
+		query.Set("cursor", list.Next)
+		page.OlderURL = "/?" + query.Encode()
+	}
+	return render(w, http.StatusOK, "runs.html", page)
+}

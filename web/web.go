@@ -1,0 +1,102 @@
+// Package web serves the dashboard. Pages are made on the server, and load nothing but each other.
+package web
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+
+	"flowd/internal/auth"
+	"flowd/internal/service"
+	"flowd/workflow"
+)
+
+type dashboard struct {
+	service *service.Service
+	guard   *auth.Guard
+	logger  *slog.Logger
+}
+
+// Mount adds the dashboard to a router, with the page for every unknown path.
+func Mount(router chi.Router, svc *service.Service, guard *auth.Guard, logger *slog.Logger) {
+	d := &dashboard{svc, guard, logger}
+	router.Get("/login", d.login)
+	router.Group(func(r chi.Router) {
+		r.Use(guard.Require(d.refuse))
+		r.Get("/", d.handle(d.runs))
+		r.Get("/runs", d.handle(d.runs))
+		r.Get("/runs/{id}", d.handle(d.run))
+		r.Get("/runs/{id}/log", d.handle(d.log))
+		r.NotFound(func(w http.ResponseWriter, r *http.Request) {
+			d.refuse(w, http.StatusNotFound, fmt.Errorf("there is no page at %s", r.URL.Path))
+		})
+	})
+}
+
+func (d *dashboard) login(w http.ResponseWriter, r *http.Request) {
+	// A browser that is logged in may open its used link again.
+	if err := d.guard.Login(w, r); err != nil && d.guard.Check(r) != nil {
+		d.refuse(w, http.StatusUnauthorized, err)
+		return
+	}
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+}
+
+func (d *dashboard) handle(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		switch err := serve(w, r); {
+		case err == nil:
+		case errors.Is(err, workflow.ErrNotFound):
+			d.refuse(w, http.StatusNotFound, err)
+		case errors.Is(err, workflow.ErrInvalid):
+			d.refuse(w, http.StatusBadRequest, err)
+		default:
+			if r.Context().Err() == nil {
+				d.logger.Error("page failed", "path", r.URL.Path, "error", err)
+			}
+			d.refuse(w, http.StatusInternalServerError, err)
+		}
+	}
+}
+
+// messagePage stands in for a page that cannot be shown.
+type messagePage struct {
+	Title, Detail string
+	NeedsLogin    bool
+}
+
+func (d *dashboard) refuse(w http.ResponseWriter, status int, err error) {
+	page := messagePage{Title: http.StatusText(status), Detail: err.Error()}
+	if status == http.StatusUnauthorized {
+		page.Title, page.NeedsLogin = "Log in to flowd", true
+		if errors.Is(err, auth.ErrNoCredentials) {
+			page.Detail = ""
+		}
+	}
+	if err := render(w, status, "message.html", page); err != nil {
+		d.logger.Error("page failed", "error", err)
+	}
+}
+
+func render(w http.ResponseWriter, status int, name string, page any) error {
+	var html bytes.Buffer
+	if err := templates().ExecuteTemplate(&html, name, page); err != nil {
+		return err
+	}
+	setHeaders(w, "text/html")
+	w.WriteHeader(status)
+	_, _ = html.WriteTo(w) // the browser may be gone
+	return nil
+}
+
+func setHeaders(w http.ResponseWriter, contentType string) {
+	h := w.Header()
+	h.Set("Content-Type", contentType+"; charset=utf-8")
+	h.Set("Content-Security-Policy", securityPolicy())
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("Referrer-Policy", "same-origin")
+}
