@@ -54,6 +54,9 @@ func byID(call func(context.Context, string) (*workflow.Run, error)) func(contex
 }
 
 func (s *server) submit(ctx context.Context, in *struct{ Body Submission }) (*workflow.Run, error) {
+	if b := in.Body; b.Workflow+b.App+b.Definition+b.PropertiesFile == "" && len(b.Params) == 0 {
+		return nil, &workflow.Problem{Message: `say what to run, with "workflow", "app" or "definition"`}
+	}
 	return s.service.Submit(ctx, service.SubmitRequest{Workflow: in.Body.Workflow, Source: in.Body.forService()})
 }
 

@@ -44,30 +44,39 @@ func (g *globals) withBackend(run func(*cobra.Command, backend, []string) error)
 }
 
 func (g *globals) openBackend(ctx context.Context) (backend, error) {
-	dir, mounts, err := g.folders()
+	dir, server, err := g.findServer()
 	if err != nil {
 		return nil, err
 	}
-	server, found, err := client.Discover(dir)
-	if err != nil {
-		return nil, err
-	}
-	if !found {
+	if server == nil {
 		logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 		return service.Open(ctx, service.Config{DataDir: dir, Mounts: g.mounts, Logger: logger})
-	}
-	for i, mount := range mounts {
-		// The first mount also serves paths without a scheme, so its place matters.
-		if place := slices.Index(server.Mounts, mount); place < 0 || i == 0 && place > 0 {
-			return nil, usagef("--mount %s conflicts with the server that holds %s, whose mounts are %v: "+
-				"leave the flag out, restart the server with it, or use another --data", mount, dir, server.Mounts)
-		}
 	}
 	token, err := auth.ReadToken(dir)
 	if err != nil {
 		return nil, err
 	}
 	return client.New(server.URL, token), nil
+}
+
+// findServer returns the data folder and the server that holds it, if any. It refuses mounts that the server lacks.
+func (g *globals) findServer() (string, *client.Announcement, error) {
+	dir, mounts, err := g.folders()
+	if err != nil {
+		return "", nil, err
+	}
+	server, found, err := client.Discover(dir)
+	if !found {
+		return dir, nil, err
+	}
+	for i, mount := range mounts {
+		// The first mount also serves paths without a scheme, so its place matters.
+		if place := slices.Index(server.Mounts, mount); place < 0 || i == 0 && place > 0 {
+			return "", nil, usagef("--mount %s conflicts with the server that holds %s, whose mounts are %v: "+
+				"leave the flag out, restart the server with it, or use another --data", mount, dir, server.Mounts)
+		}
+	}
+	return dir, &server, nil
 }
 
 // folders returns the data folder and the parsed values of --mount.

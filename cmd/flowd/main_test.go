@@ -1,0 +1,79 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"flowd/internal/testenv"
+	"flowd/internal/testserver"
+)
+
+// TestMain puts this binary on the PATH as flowd.
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"flowd": main})
+}
+
+// TestScripts runs testdata/script, each in a fresh folder with its own $FLOWD_DATA, and with these commands:
+//
+//	exits CODE PROGRAM ARG...   like exec, for one exit code
+//	runid NAME                  sets $NAME to the first run id in the last standard output
+//	serve FLAG...               starts a server, which runs until the script ends
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 filepath.Join("testdata", "script"),
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("FLOWD_DATA", filepath.Join(env.WorkDir, "data"))
+			env.Setenv("EXAMPLES", filepath.Join(testenv.Root(), "examples"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "runid": runID, "serve": serveInScript},
+	})
+}
+
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code, err = exit.ExitCode(), nil
+	}
+	if ts.Check(err); strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d", code)
+	}
+}
+
+func runID(ts *testscript.TestScript, _ bool, args []string) {
+	id := regexp.MustCompile(`\d{7}-\d{15}-flowd-W`).FindString(ts.ReadFile("stdout"))
+	if id == "" {
+		ts.Fatalf("no run id")
+	}
+	ts.Setenv(args[0], id)
+}
+
+func serveInScript(ts *testscript.TestScript, _ bool, flags []string) {
+	server, err := testserver.Start("flowd", ts.Getenv("FLOWD_DATA"), os.Stderr, flags...)
+	ts.Check(err)
+	ts.Defer(func() { ts.Check(server.Stop()) })
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func startServer(t *testing.T, dataDir string) *testserver.Server {
+	t.Helper()
+	server, err := testserver.Start("flowd", dataDir, t.Output())
+	check(t, err)
+	t.Cleanup(func() { check(t, server.Stop()) })
+	return server
+}
