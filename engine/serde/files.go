@@ -55,10 +55,15 @@ func (f *Format) Splits(file string, size int64) ([]Split, error) {
 func cut(whole Split, header int64) []Split {
 	splits := []Split{whole}
 	for at := header + splitSize; at < whole.Size; at += splitSize {
-		splits[len(splits)-1].End = at
-		splits = append(splits, Split{File: whole.File, Start: at, End: whole.Size, Size: whole.Size})
+		splits = cutLast(splits, at)
 	}
 	return splits
+}
+
+func cutLast(splits []Split, at int64) []Split {
+	rest := splits[len(splits)-1]
+	splits[len(splits)-1].End, rest.Start = at, at
+	return append(splits, rest)
 }
 
 // Reader reads one split.

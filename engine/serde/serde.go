@@ -62,10 +62,16 @@ type serDe struct {
 	build     func(Storage) (*Format, error)
 }
 
-const lazySimple = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
+const (
+	lazySimple   = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
+	contribRegex = "org.apache.hadoop.hive.contrib.serde2.RegexSerDe"
+)
 
 var serDes = map[string]serDe{
-	lazySimple: {textFile, newDelimited},
+	lazySimple:   {textFile, newDelimited},
+	contribRegex: {textFile, newRegex},
+
+	"org.apache.hadoop.hive.serde2.RegexSerDe": {textFile, newRegex},
 
 	"org.apache.hadoop.hive.serde2.MultiDelimitSerDe":         {textFile, newMultiDelimited},
 	"org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe": {textFile, newMultiDelimited},
@@ -76,6 +82,8 @@ var serDes = map[string]serDe{
 	"org.apache.hadoop.hive.serde2.JsonSerDe":                 {textFile, newJSON(jsonline.Hive)},
 	"org.openx.data.jsonserde.JsonSerDe":                      {textFile, newJSON(jsonline.OpenX)},
 
+	"org.apache.hadoop.hive.ql.io.orc.OrcSerde":                   {orcFile, newORC},
+	"org.apache.hadoop.hive.serde2.avro.AvroSerDe":                {avroFile, newAvro},
 	"org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe": {parquetFile, newParquet},
 	"parquet.hive.serde.ParquetHiveSerDe":                         {parquetFile, newParquet},
 }
@@ -115,6 +123,11 @@ func (s Storage) option(key string) string {
 		text, _ = s.Settings.Get(key)
 	}
 	return text
+}
+
+func (s Storage) with(conf *settings.Settings) Storage {
+	s.Settings = conf
+	return s
 }
 
 func describeFormat(name, class string) string {

@@ -19,7 +19,7 @@ const writeSize = 64 << 10
 
 func (t *textFormat) output(conf *settings.Settings) (Output, error) {
 	if t.encode == nil {
-		return Output{}, fmt.Errorf("the SerDe %s can only read: write to a table of another format", t.serDe)
+		return Output{}, fmt.Errorf("%s does not support the serialize() method: write to a table of another format", t.serDe)
 	}
 	var output Output
 	var codec *lines.Codec

@@ -1,22 +1,59 @@
 package delimited
 
 import (
-	"errors"
+	"fmt"
+	"strings"
+	"time"
 
 	"flowd/engine/column"
 	"flowd/engine/serde/value"
+	"flowd/engine/types"
+	"flowd/internal/java/dates"
 )
 
-// Timestamps reads timestamps by the patterns of timestamp.formats.
-type Timestamps struct{}
+// Timestamps reads timestamps by the patterns of timestamp.formats, and failing those in the usual form.
+type Timestamps struct {
+	patterns []*dates.Pattern // nil stands for "millis", a count since 1970
+}
 
 // NewTimestamps returns nil, which is ready for use, if the properties have no patterns.
 func NewTimestamps(properties map[string]string) (*Timestamps, error) {
-	if properties["timestamp.formats"] != "" {
-		return nil, errors.New("timestamp.formats is not supported")
+	list := properties["timestamp.formats"]
+	if list == "" {
+		return nil, nil
 	}
-	return nil, nil
+	t := &Timestamps{}
+	for source := range strings.SplitSeq(strings.ReplaceAll(list, `\,`, "\x00"), ",") {
+		if strings.EqualFold(source, "millis") {
+			t.patterns = append(t.patterns, nil)
+			continue
+		}
+		pattern, err := dates.Compile(strings.ReplaceAll(source, "\x00", ","))
+		if err != nil {
+			return nil, fmt.Errorf("timestamp.formats: %w", err)
+		}
+		t.patterns = append(t.patterns, pattern)
+	}
+	return t, nil
 }
 
-// Parse appends the timestamp, or NULL.
-func (t *Timestamps) Parse(v *column.Vector, text string) bool { return value.Parse(v, text) }
+// Parse appends the timestamp, or NULL and returns false.
+func (t *Timestamps) Parse(v *column.Vector, text string) bool {
+	if t == nil {
+		return value.Parse(v, text)
+	}
+	for _, pattern := range t.patterns {
+		var millis int64
+		var ok bool
+		if pattern == nil {
+			millis, ok = types.ParseInteger(text, 64)
+		} else {
+			millis, ok = pattern.ParseJoda(text, time.UTC)
+		}
+		if ok {
+			v.AppendTime(types.TimeOf(millis/1000, millis%1000*int64(time.Millisecond)))
+			return true
+		}
+	}
+	return value.Parse(v, text)
+}

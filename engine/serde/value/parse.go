@@ -4,6 +4,7 @@ package value
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"flowd/engine/column"
 	"flowd/engine/types"
@@ -61,4 +62,33 @@ func floatBits(kind types.Kind) int {
 		return 32
 	}
 	return 64
+}
+
+// ParseStrictly is Parse by the rules of Java's valueOf: an integer has no fraction, and a decimal may have blanks.
+func ParseStrictly(v *column.Vector, text string) {
+	switch {
+	case v.Type.IsInteger() && strings.Contains(text, "."):
+		v.AppendNull()
+	case v.Type.Kind == types.Decimal:
+		Parse(v, number.Trim(text))
+	default:
+		Parse(v, text)
+	}
+}
+
+// AppendPieces appends a row of text or binary for each length, cutting them from one string.
+func AppendPieces(v *column.Vector, text string, lengths []int64) {
+	asIs := v.Type.Kind == types.Binary || v.Type.Kind == types.String && utf8.ValidString(text)
+	for _, length := range lengths {
+		piece := text[:length]
+		// Valid text is valid in pieces as long as no cut falls inside a character.
+		if text = text[length:]; text != "" && !utf8.RuneStart(text[0]) {
+			asIs = v.Type.Kind == types.Binary
+		}
+		if asIs {
+			v.AppendString(piece)
+		} else {
+			Parse(v, piece)
+		}
+	}
 }

@@ -40,10 +40,14 @@ type fields struct {
 	shortYear bool
 }
 
+func newFields() fields {
+	return fields{value: [fieldCount]int{era: 1, year: 1970, month: 1, week: 1, day: 1, weekdayInMonth: 1}}
+}
+
 // Parse is SimpleDateFormat.parse, which is lenient: a field may have any width, one out of range
 // rolls over, and text after the last is ignored. It returns milliseconds from the Unix epoch.
 func (p *Pattern) Parse(text string, zone *time.Location) (millis int64, ok bool) {
-	f := fields{value: [fieldCount]int{era: 1, year: 1970, month: 1, week: 1, day: 1, weekdayInMonth: 1}}
+	f := newFields()
 	for i := range p.parts {
 		part := &p.parts[i]
 		if part.letter == 0 {

@@ -1,0 +1,12 @@
+CREATE EXTERNAL TABLE t (i BIGINT, f FLOAT, d DOUBLE, m DECIMAL(9,3), s STRING, b BOOLEAN, c CHAR(4), dt DATE, ts TIMESTAMP, bin BINARY) STORED AS ORC LOCATION '${hiveconf:hive.metastore.warehouse.dir}/files';
+INSERT INTO t VALUES (1, 0.1, 1.9, 1.5, '12', true, 'ab', '2024-01-02', '2024-01-02 03:04:05.6', 'hi'), (5000000000, -2.5, 1e20, -300.995, '1.5', false, '7', '1900-01-01', '1960-01-01 00:00:00.5', ''), (0, 0, 0, 0, '2024-01-02', NULL, '', NULL, NULL, NULL), (-1, 1e10, -0.5, 0.4, ' 3', NULL, ' 1.5', NULL, NULL, NULL);
+CREATE EXTERNAL TABLE texts (i STRING, f STRING, d STRING, m STRING, s VARCHAR(2), b STRING, c STRING, dt STRING, ts STRING, bin STRING) STORED AS ORC LOCATION '${hiveconf:hive.metastore.warehouse.dir}/files';
+SELECT * FROM texts;
+CREATE EXTERNAL TABLE ints (i INT, f INT, d BIGINT, m TINYINT, s INT, b INT, c INT, dt TIMESTAMP, ts DATE) STORED AS ORC LOCATION '${hiveconf:hive.metastore.warehouse.dir}/files';
+SELECT * FROM ints;
+CREATE EXTERNAL TABLE doubles (i DOUBLE, f DOUBLE, d FLOAT, m DOUBLE, s DOUBLE, b DOUBLE, c FLOAT) STORED AS ORC LOCATION '${hiveconf:hive.metastore.warehouse.dir}/files';
+SELECT * FROM doubles;
+CREATE EXTERNAL TABLE decimals (i DECIMAL(5,2), f DECIMAL(5,2), d DECIMAL(5,2), m DECIMAL(5,2), s DECIMAL(5,2), b DECIMAL(5,2), c DECIMAL(5,2)) STORED AS ORC LOCATION '${hiveconf:hive.metastore.warehouse.dir}/files';
+SELECT * FROM decimals;
+CREATE EXTERNAL TABLE others (i BOOLEAN, f BOOLEAN, d BOOLEAN, m BOOLEAN, s DATE, b BOOLEAN, c BINARY) STORED AS ORC LOCATION '${hiveconf:hive.metastore.warehouse.dir}/files';
+SELECT * FROM others;

@@ -1,0 +1,10 @@
+CREATE EXTERNAL TABLE raw (line STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY '~' LOCATION '${hiveconf:hive.metastore.warehouse.dir}/lines';
+INSERT INTO raw VALUES ('1|a\\|b|x\\,y,z|k\\:1:v\\,w|c\\|d'), ('2|a\\nb\\rc\\td|\\N,\\\\N|\\N:1,k:\\N|\\\\'), ('3|\\\\N|||end\\'), ('\\4|x');
+CREATE EXTERNAL TABLE t (id INT, s STRING, a ARRAY<STRING>, m MAP<STRING,STRING>, v VARCHAR(5)) ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' ESCAPED BY '\\' COLLECTION ITEMS TERMINATED BY ',' MAP KEYS TERMINATED BY ':' LOCATION '${hiveconf:hive.metastore.warehouse.dir}/lines';
+SELECT id, hex(s), a, m, v FROM t;
+INSERT OVERWRITE TABLE t SELECT 1, 'a|b,c:d\\e\004', array('x,y'), map('k:', '|'), '\\N';
+SELECT hex(line) FROM raw;
+ALTER TABLE t SET SERDEPROPERTIES ('serialization.escape.crlf'='true');
+INSERT OVERWRITE TABLE t SELECT 2, 'a\nb\rc', array('\n'), map('k', 'v'), 'n';
+SELECT line FROM raw;
+SELECT hex(s) FROM t;

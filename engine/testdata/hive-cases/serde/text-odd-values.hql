@@ -1,0 +1,4 @@
+CREATE EXTERNAL TABLE raw (line STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY '~' LOCATION '${hiveconf:hive.metastore.warehouse.dir}/lines';
+INSERT INTO raw VALUES ('1| 1.5 | 2024-01-02| 2024-01-02 03:04:05 |aGk=|1.5f|ab  |5.'), ('2|1.|2024-1-2|2024-01-02|aGk|NaN|abcdef|.5'), ('3|1e|2024-01-02 03:04:05|2024-01-02 03:04:05.1234567891|hi there!|-Infinity||-'), ('4|+.5|2024-02-31|2024-1-2 3:4:5|a-_b|0x10| a|5.x'), ('5|1,5|2024-01-02 |2024-01-02 25:00:00||1e400|é|-0'), ('6|00001.0|0001-01-01|1500-01-01 00:00:00.5|YQ==YQ==| 1 |x|1.5e1'), ('7||||a b c d|||.');
+CREATE EXTERNAL TABLE t (id INT, m DECIMAL(5,2), d DATE, ts TIMESTAMP, b BINARY, f FLOAT, c CHAR(3), n INT) ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' LOCATION '${hiveconf:hive.metastore.warehouse.dir}/lines';
+SELECT id, m, d, ts, hex(b), f, c, n FROM t;

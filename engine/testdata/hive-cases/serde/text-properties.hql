@@ -1,0 +1,10 @@
+CREATE EXTERNAL TABLE raw (line STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY '~' LOCATION '${hiveconf:hive.metastore.warehouse.dir}/lines';
+INSERT INTO raw VALUES ('head'), ('2024-01-02T03:04:05\tt'), ('02/01/2024 03:04\t0'), ('1704164645678\tF'), ('2024-01-02 03:04:05\tFALSE'), ('2024-13-02T03:04:05\ttrue'), ('2024-01-02T03:04:05Z\t1'), ('foot'), ('');
+CREATE EXTERNAL TABLE t (ts TIMESTAMP, b BOOLEAN) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe' WITH SERDEPROPERTIES ('serialization.format'='9', 'timestamp.formats'="yyyy-MM-dd'T'HH:mm:ss,dd/MM/yyyy HH:mm,millis") LOCATION '${hiveconf:hive.metastore.warehouse.dir}/lines' TBLPROPERTIES ('skip.header.line.count'='1', 'skip.footer.line.count'='2');
+SELECT * FROM t;
+SET hive.lazysimple.extended_boolean_literal=true;
+SELECT b FROM t;
+CREATE EXTERNAL TABLE latin (s STRING) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe' WITH SERDEPROPERTIES ('serialization.encoding'='ISO-8859-1') LOCATION '${hiveconf:hive.metastore.warehouse.dir}/lines';
+INSERT OVERWRITE TABLE latin SELECT 'Grüße €';
+SELECT s FROM latin;
+SELECT line FROM raw;
