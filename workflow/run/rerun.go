@@ -18,7 +18,7 @@ func Rerun(wf *workflow.Workflow, ended workflow.Run, records []workflow.StepRec
 	if err != nil {
 		return ended, nil, err
 	}
-	handlers := s.reachable(wf.OnFailure)
+	handlers := s.reachable(failureHandlers(wf))
 	var kept []workflow.StepRecord
 	for i := range s.nodes {
 		for _, record := range append([]*workflow.StepRecord{s.nodes[i].record}, s.nodes[i].items...) {
@@ -63,6 +63,23 @@ func repeatable(step *workflow.Step, record *workflow.StepRecord) bool {
 	default:
 		return step.Kind == workflow.ActionStep
 	}
+}
+
+// failureHandlers names the steps that only react to a failure, and so should react to the next one too. Where an
+// end step can follow an error edge, that edge may lead to real work, which must not be done twice.
+func failureHandlers(wf *workflow.Workflow) []string {
+	names := slices.Clone(wf.OnFailure)
+	for _, step := range wf.Steps {
+		if step.Kind == workflow.EndStep {
+			return wf.OnFailure
+		}
+		for _, edge := range step.Edges {
+			if edge.On == workflow.OnError {
+				names = append(names, edge.To)
+			}
+		}
+	}
+	return names
 }
 
 // reachable marks the named steps and all that follow them.
