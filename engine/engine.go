@@ -6,12 +6,12 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"runtime"
-
-	"golang.org/x/sync/semaphore"
 
 	"flowd/engine/warehouse"
 )
+
+// ConfDirVariable is the environment variable by which users name Config.ConfDir.
+const ConfDirVariable = "HIVE_CONF_DIR"
 
 // Config is what an Engine needs.
 type Config struct {
@@ -23,29 +23,6 @@ type Config struct {
 	MemoryLimit int64 `json:"memory_limit,omitempty"`
 	// Slots limits the JOBs that run at once. The default is NewSlots(0).
 	Slots Slots `json:"-"`
-}
-
-// Slots grants the right to run a JOB.
-type Slots interface {
-	// Acquire waits for a free slot, which the caller gives back with release.
-	Acquire(ctx context.Context) (release func(), err error)
-}
-
-type localSlots struct{ free *semaphore.Weighted }
-
-// NewSlots makes count slots, granted in order of arrival. With 0 there is one for every two cores, and at least two.
-func NewSlots(count int) Slots {
-	if count <= 0 {
-		count = max(2, runtime.GOMAXPROCS(0)/2)
-	}
-	return localSlots{semaphore.NewWeighted(int64(count))}
-}
-
-func (s localSlots) Acquire(ctx context.Context) (func(), error) {
-	if err := s.free.Acquire(ctx, 1); err != nil {
-		return nil, fmt.Errorf("wait for a job slot: %w", err)
-	}
-	return func() { s.free.Release(1) }, nil
 }
 
 // Engine serves any number of sessions at once.

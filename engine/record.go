@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"flowd/engine/settings"
@@ -81,10 +82,47 @@ type StatementError struct {
 }
 
 func (e *StatementError) Error() string {
-	if e.Script == "" {
-		return fmt.Sprintf("line %d:%d: %s", e.Line, e.Column, e.Message)
-	}
-	return fmt.Sprintf("%s:%d:%d: %s", e.Script, e.Line, e.Column, e.Message)
+	return position(e.Script, e.Line, e.Column) + ": " + e.Message
 }
 
 func (e *StatementError) Unwrap() error { return e.cause }
+
+// Explanation is the message and then the remedy.
+func (f Finding) Explanation() string {
+	if f.Remedy == "" {
+		return f.Message
+	}
+	return strings.TrimSuffix(f.Message, ".") + ". " + f.Remedy
+}
+
+// Summary tells a person, in a few lines, what there is to know of a statement besides its rows and its error.
+func (r *Record) Summary() []string {
+	var lines []string
+	start := position(r.Script, r.Line, r.Column)
+	for _, warning := range r.Warnings {
+		lines = append(lines, start+": warning: "+warning)
+	}
+	for _, finding := range r.Strict {
+		if !finding.Enforced {
+			lines = append(lines, fmt.Sprintf("%s: note: strict mode would refuse this (%s)",
+				position(r.Script, finding.Line, finding.Column), finding.Rule))
+		}
+	}
+	switch took := r.Duration.Seconds(); {
+	case r.Resumed:
+		lines = append(lines, start+": finished in an earlier attempt")
+	case r.Error != "" || r.Plan == PlanCommand:
+	case r.Plan == PlanDDL:
+		lines = append(lines, fmt.Sprintf("%s: OK, %s, %.3f s", start, r.Plan, took))
+	default:
+		lines = append(lines, fmt.Sprintf("%s: OK, %s, %d row(s), %.3f s", start, r.Plan, r.Rows, took))
+	}
+	return lines
+}
+
+func position(script string, line, column int) string {
+	if script == "" {
+		return fmt.Sprintf("line %d:%d", line, column)
+	}
+	return fmt.Sprintf("%s:%d:%d", script, line, column)
+}

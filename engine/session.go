@@ -54,6 +54,12 @@ type SessionConfig struct {
 	Journal string `json:"journal,omitempty"`
 }
 
+// Escaped is how a value of data appears between quotes in a record's expanded text.
+func Escaped(value string) string { return syntax.Escape(value) }
+
+// Complete reports whether a text ends with a whole statement, so that an interactive shell can run it.
+func Complete(text string) bool { return syntax.Complete(text) }
+
 // Script is HiveQL text.
 type Script struct {
 	Name string `json:"name,omitempty"` // for errors and records

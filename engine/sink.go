@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,6 +15,8 @@ type Sink struct {
 	Started func(record *Record)
 	// Row gets each line that the hive command would print, headers too. The slice is valid only during the call.
 	Row func(cells []string) error
+	// MaxRowBytes, if positive, keeps from Row what a statement prints beyond that size.
+	MaxRowBytes int64
 	// Progress tells how much of a JOB is done, from 0 to 1. It may be called from another goroutine.
 	Progress func(fraction float64)
 	// Finished gets each statement's record, whether it succeeded or not.
@@ -32,9 +35,10 @@ type statementSink struct {
 	record   *Record
 	settings *settings.Settings
 	// locate turns a position in the expanded text into the script's line and column.
-	locate func(diag.Pos) (line, column int)
-	size   int  // of the rows offered to the record
-	broken bool // the caller's Sink has failed
+	locate  func(diag.Pos) (line, column int)
+	size    int64 // of the rows offered to the record
+	printed int64
+	broken  bool // the caller's Sink has failed
 }
 
 // Columns names the result's columns, before its first row.
@@ -58,16 +62,27 @@ func (o *statementSink) emit(cells []string) error {
 	if o.sink.Row == nil {
 		return nil
 	}
+	if o.sink.MaxRowBytes > 0 {
+		if o.printed += rowSize(cells); o.printed > o.sink.MaxRowBytes {
+			o.sink.Row = nil
+			o.Warn(fmt.Sprintf("only the first %d bytes of the result are printed", o.sink.MaxRowBytes))
+			return nil
+		}
+	}
 	err := o.sink.Row(cells)
 	o.broken = err != nil
 	return err
 }
 
-func (o *statementSink) keep(cells []string) {
+func rowSize(cells []string) (size int64) {
 	for _, cell := range cells {
-		o.size += len(cell) + 1
+		size += int64(len(cell)) + 1
 	}
-	if o.size > keptBytes {
+	return size
+}
+
+func (o *statementSink) keep(cells []string) {
+	if o.size += rowSize(cells); o.size > keptBytes {
 		return
 	}
 	row := make([]string, len(cells))

@@ -21,6 +21,9 @@ func (e *Engine) startingSettings(conf []Setting) (_ *settings.Settings, warning
 	}
 	var unknown []string
 	for _, setting := range conf {
+		if isSecret(setting.Key) {
+			continue
+		}
 		if err := result.Set(setting.Key, setting.Value); err != nil {
 			return nil, nil, err
 		}
@@ -50,7 +53,7 @@ func readSite(path string, into *settings.Settings) error {
 		return err
 	}
 	for _, property := range properties {
-		if IsSecret(property.Name) {
+		if isSecret(property.Name) {
 			continue
 		}
 		if err := into.Set(property.Name, property.Value); err != nil {
@@ -60,9 +63,9 @@ func readSite(path string, into *settings.Settings) error {
 	return nil
 }
 
-// IsSecret reports whether a key of a cluster's configuration holds a credential. The engine needs none,
+// isSecret reports whether a key of a cluster's configuration holds a credential. The engine needs none,
 // and leaving them out keeps SET from printing them.
-func IsSecret(key string) bool {
+func isSecret(key string) bool {
 	key = strings.ToLower(key)
 	ours := strings.HasPrefix(key, "hive.") || strings.HasPrefix(key, "javax.") || strings.HasPrefix(key, "fs.")
 	return ours && (strings.Contains(key, "password") || strings.Contains(key, "secret") || strings.Contains(key, "account.key"))

@@ -3,12 +3,13 @@ package syntax
 import (
 	"strings"
 
+	"flowd/engine/diag"
 	"flowd/engine/types"
 )
 
 // unsupported are the statements that the engine knows by their first words and lacks.
 var unsupported = []string{
-	"update", "delete", "merge", "export", "import", "grant", "revoke", "lock", "unlock", "abort", "commit", "rollback",
+	"export", "import", "grant", "revoke", "lock", "unlock", "abort", "commit", "rollback",
 	"start transaction", "repl", "kill query", "create index", "alter index", "drop index", "create role", "drop role",
 	"create materialized view", "alter materialized view", "drop materialized view", "create scheduled query",
 	"show locks", "show index", "show indexes", "show formatted", "show grant", "show role", "show roles",
@@ -28,6 +29,11 @@ func (p *parser) statement() Statement {
 	at := p.here()
 	if t := p.peek(0); t.in(queryStarts) || t.is("(") || t.is("insert") || t.is("values") || t.is("map") || t.is("reduce") {
 		return p.queryOrInsert()
+	}
+	if verb := p.acceptAny("update", "delete", "merge"); verb != "" {
+		fault := diag.Errorf(at.Pos, 10294, "Attempt to do update or delete using transaction manager that does not "+
+			"support these operations: %s is not supported by the embedded engine", strings.ToUpper(verb))
+		panic(bailout{fault.WithRemedy("Rewrite the table or partition with INSERT OVERWRITE")})
 	}
 	p.refuseAny("", unsupported)
 	switch p.acceptAny("create", "drop", "alter", "show", "describe", "desc", "explain", "use", "load", "truncate", "msck", "analyze", "reload") {

@@ -1,0 +1,230 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"os/user"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"flowd/actions/hive"
+	"flowd/engine"
+	"flowd/internal/vfs"
+	"flowd/workflow"
+)
+
+type hiveFlags struct {
+	query, file, database, mode string
+	variables, conf, initFiles  []string
+	silent, json                bool
+}
+
+func newHiveCommand(g *globals) *cobra.Command {
+	f := &hiveFlags{}
+	cmd := &cobra.Command{
+		Use:   "hive [-e SQL | -f FILE]",
+		Short: "Run HiveQL on the embedded engine",
+		Long:  "Run HiveQL on the embedded engine. Without -e or -f it reads standard input, and on a terminal it is a shell.",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return f.run(cmd, g) },
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.query, "execute", "e", "", "run the statements in `SQL`")
+	flags.StringVarP(&f.file, "file", "f", "", "run the script in `FILE`")
+	flags.StringArrayVarP(&f.initFiles, "init", "i", nil, "first run the script in `FILE` (repeatable)")
+	flags.StringArrayVarP(&f.variables, "hivevar", "d", nil, "set a variable, as `NAME=VALUE` (repeatable)")
+	flags.StringArrayVar(&f.conf, "hiveconf", nil, "set a setting, as `KEY=VALUE` (repeatable)")
+	flags.StringVar(&f.database, "database", "", "start in the database `NAME`")
+	flags.StringVar(&f.mode, "substitution", "", "replace variables as Hive (engine, the default) or Hue (beeswax) does: `MODE`")
+	flags.BoolVarP(&f.silent, "silent", "S", false, "print only results and errors")
+	flags.BoolVar(&f.json, "json", false, "print each statement's record as JSON")
+	cmd.MarkFlagsMutuallyExclusive("execute", "file")
+	addHiveServerFlag(cmd)
+	return cmd
+}
+
+func (f *hiveFlags) run(cmd *cobra.Command, g *globals) (err error) {
+	dataDir, err := g.dataDir()
+	if err != nil {
+		return err
+	}
+	config, err := f.sessionConfig(dataDir, g.mounts)
+	if err != nil {
+		return usageError{err}
+	}
+	given := cmd.Flags().Changed("execute") || cmd.Flags().Changed("file")
+	interactive := !given && !f.json && term.IsTerminal(syscall.Stdin) && term.IsTerminal(syscall.Stderr)
+	scripts, err := f.scripts(cmd, config.FS, interactive)
+	if err != nil {
+		return usageError{err}
+	}
+	embedded, err := engine.Open(cmd.Context(), engine.Config{DataDir: dataDir, ConfDir: os.Getenv(engine.ConfDirVariable)})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, embedded.Close()) }()
+	session, err := embedded.NewSession(cmd.Context(), config)
+	if err != nil {
+		return usageError{err}
+	}
+	defer func() { err = errors.Join(err, session.Close()) }()
+	output := &hiveOutput{flags: f, rows: bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10), messages: cmd.ErrOrStderr()}
+	for _, script := range scripts {
+		if err = output.run(cmd.Context(), session, script); err != nil || session.Exited() {
+			break
+		}
+	}
+	if f.json {
+		return errors.Join(err, output.printJSON(cmd.OutOrStdout()))
+	}
+	if err != nil || !interactive {
+		return err
+	}
+	return hiveShell(cmd.Context(), session, output, dataDir)
+}
+
+func (f *hiveFlags) sessionConfig(dataDir string, mounts []string) (config engine.SessionConfig, err error) {
+	files, err := vfs.New(dataDir, mounts)
+	if err != nil {
+		return config, err
+	}
+	workDir, err := os.Getwd()
+	if err != nil {
+		return config, err
+	}
+	if me, err := user.Current(); err == nil {
+		files = files.WithUser(me.Username)
+	}
+	config = engine.SessionConfig{FS: files.WithLocal("/").WithWorkDir(workDir), Database: f.database, Env: os.Environ()}
+	for _, pair := range f.conf {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return config, fmt.Errorf("--hiveconf %s: write it as --hiveconf KEY=VALUE", pair)
+		}
+		if config.Conf = append(config.Conf, engine.Setting{Key: key, Value: value}); key == workflow.SubstitutionProperty {
+			config.Mode = engine.Mode(strings.ToLower(value))
+		}
+	}
+	for _, pair := range f.variables {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok || name == "" {
+			return config, fmt.Errorf("--hivevar %s: write it as --hivevar NAME=VALUE", pair)
+		}
+		config.Params = append(config.Params, engine.Param{Name: name, Value: value})
+	}
+	config.Mode = cmp.Or(engine.Mode(f.mode), config.Mode)
+	return config, nil
+}
+
+func (f *hiveFlags) scripts(cmd *cobra.Command, files vfs.FS, interactive bool) ([]engine.Script, error) {
+	names := f.initFiles
+	if cmd.Flags().Changed("file") {
+		names = append(names, f.file)
+	}
+	var scripts []engine.Script
+	for _, name := range names {
+		script, err := readHiveScript(files, name)
+		if err != nil {
+			return nil, err
+		}
+		scripts = append(scripts, script)
+	}
+	if interactive || cmd.Flags().Changed("file") {
+		return scripts, nil
+	}
+	input := cmd.InOrStdin()
+	if cmd.Flags().Changed("execute") {
+		input = strings.NewReader(f.query)
+	}
+	script, err := engine.ReadScript("", input)
+	return append(scripts, script), err
+}
+
+// readHiveScript opens a plain path directly, since it may be a pipe such as /dev/stdin.
+func readHiveScript(files vfs.FS, name string) (engine.Script, error) {
+	path := name
+	if strings.Contains(name, ":/") {
+		mounted, err := files.Resolve(name)
+		if err != nil {
+			return engine.Script{}, err
+		}
+		path = mounted.File
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return engine.Script{}, err
+	}
+	defer file.Close()
+	return engine.ReadScript(name, file)
+}
+
+// hiveOutput prints rows to standard output, and everything else to standard error.
+type hiveOutput struct {
+	flags      *hiveFlags
+	rows       *bufio.Writer
+	messages   io.Writer
+	progress   progressLine
+	statements []workflow.Statement
+}
+
+// run runs a script until it ends or the user interrupts it.
+func (o *hiveOutput) run(ctx context.Context, session *engine.Session, script engine.Script) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	defer context.AfterFunc(ctx, stop)() // a second signal ends the process at once
+	sink := engine.Sink{Finished: o.finished}
+	if !o.flags.json {
+		sink.Row = o.row
+	}
+	if !o.flags.silent && term.IsTerminal(syscall.Stderr) {
+		sink.Started, sink.Progress = o.progress.start, o.progress.update
+	}
+	err := session.Run(ctx, script, sink)
+	if errors.As(err, new(*engine.StatementError)) {
+		return errReported
+	}
+	return err
+}
+
+func (o *hiveOutput) row(cells []string) error {
+	o.progress.stop()
+	for i, cell := range cells {
+		if i > 0 {
+			_ = o.rows.WriteByte('\t') // the writer keeps its first error for the last write
+		}
+		_, _ = o.rows.WriteString(cell)
+	}
+	return o.rows.WriteByte('\n')
+}
+
+func (o *hiveOutput) finished(record *engine.Record) error {
+	o.progress.stop()
+	if o.flags.json {
+		o.statements = append(o.statements, hive.Statement(record))
+	}
+	err := o.rows.Flush()
+	if !o.flags.silent && !o.flags.json {
+		for _, line := range record.Summary() {
+			fmt.Fprintln(o.messages, printable(line))
+		}
+	}
+	if record.Error != "" {
+		fmt.Fprintln(o.messages, "FAILED:", printable(record.Error))
+	}
+	return err
+}
+
+func (o *hiveOutput) printJSON(w io.Writer) error {
+	return printJSON(w, struct {
+		Statements []workflow.Statement `json:"statements"`
+	}{append([]workflow.Statement{}, o.statements...)})
+}
