@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"flowd/engine"
 	"flowd/internal/supervisor"
 	"flowd/workflow"
 )
@@ -33,6 +34,7 @@ func usagef(format string, args ...any) error {
 
 func main() {
 	supervisor.RunIfChild()
+	engine.RunWorkerIfChild()
 	os.Exit(execute())
 }
 

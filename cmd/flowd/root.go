@@ -26,6 +26,7 @@ func newRootCommand() *cobra.Command {
 	flags.StringArrayVar(&g.mounts, "mount", nil, "serve a cluster's paths from a folder, as `URI=DIR` (repeatable)")
 	root.AddCommand(
 		newRunCommand(g),
+		newHiveCommand(g),
 		newServeCommand(g),
 		newDeployCommand(g),
 		newWorkflowsCommand(g),

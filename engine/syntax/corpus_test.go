@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,7 +14,7 @@ import (
 	"flowd/internal/textfile"
 )
 
-var reference = regexp.MustCompile(`\$\{[^}$ ]+\}`)
+var reference = regexp.MustCompile(`\$\{[^}$ ]+\}|\$[a-z_]+`)
 
 // parsesFilled reports whether a statement parses with each variable taken for one of the things that
 // variables stand for. It fixes them from the left, keeping the filler that gets the parser furthest.
@@ -58,28 +59,35 @@ func scriptError(t *testing.T, path string) error {
 			continue
 		}
 		if err := parsesFilled(piece.Text); err != nil && !strings.Contains(err.Error(), "is not supported") {
-			t.Logf("%s:%d: %v", path, piece.Line, err)
-			return err
+			return fmt.Errorf("%s:%d: %w", path, piece.Line, err)
 		}
 	}
 	return nil
 }
 
+// notHiveQL are the scripts that Hive refuses too.
+var notHiveQL = map[string]string{
+	"views_sqlserver.hql":             "a mock stands where a column should",
+	"incremental_views_sqlserver.hql": "a mock stands where a column should",
+	"create_hbase_table.sql":          "a semicolon is missing",
+}
+
 func TestRealScriptsParse(t *testing.T) {
-	var scripts, failed int
+	var scripts int
 	err := filepath.WalkDir(testenv.Shared(t, "corpus"), func(path string, _ fs.DirEntry, err error) error {
-		if slices.Contains([]string{".hql", ".q", ".sql", ".hive", ".ql"}, filepath.Ext(path)) {
-			if scripts++; scriptError(t, path) != nil {
-				failed++
-			}
+		if !slices.Contains([]string{".hql", ".q", ".sql"}, filepath.Ext(path)) {
+			return err
+		}
+		scripts++
+		switch problem, flaw := scriptError(t, path), notHiveQL[filepath.Base(path)]; {
+		case problem != nil && flaw == "":
+			t.Error(problem)
+		case problem == nil && flaw != "":
+			t.Errorf("%s parses, though %s", path, flaw)
 		}
 		return err
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Logf("%d of %d scripts parse", scripts-failed, scripts)
-	if scripts == 0 || failed*50 > scripts {
-		t.Error("fewer than 98% parse")
+	if err != nil || scripts == 0 {
+		t.Fatalf("%d scripts: %v", scripts, err)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 
+	"flowd/actions/hive"
 	"flowd/actions/launch"
 	"flowd/actions/shell"
 	"flowd/workflow"
@@ -17,6 +18,7 @@ func (s *Service) actions() map[workflow.ActionKind]scheduler.Action {
 		env = env.Clean(s.config.PassEnv)
 	}
 	actions := map[workflow.ActionKind]scheduler.Action{
+		workflow.HiveAction:        hive.New(hive.Config{DataDir: s.config.DataDir, Env: env, Workers: s.config.Server}),
 		workflow.ShellAction:       shell.New(s.config.DataDir, env),
 		workflow.SubWorkflowAction: subWorkflow{s},
 	}
