@@ -274,7 +274,7 @@ func (p *parser) fileFormat() *FileFormat {
 		return nil
 	}
 	if p.expectAny("as", "by") == "by" {
-		refuse(at, "The storage handler "+p.show(p.peek(0))+" (STORED BY)")
+		refuse(at, "The storage handler '"+p.peek(0).text+"' (STORED BY)")
 	}
 	format := p.formatName(at)
 	return &format

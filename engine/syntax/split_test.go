@@ -22,7 +22,7 @@ func TestSplit(t *testing.T) {
 
 		"-- why\nSET a=1 -- it's; so\n;b":  "2:1 SET a=1|3:2 b",
 		"SET a=1 -- ends here;\nb":         "1:1 SET a=1|2:1 b",
-		"set a=x--y --flag /*; b":          "1:1 set a=x--y --flag /*|1:24 b",
+		"set a=x--y --flag /*; b":          "1:1 set a=x--y --flag /*|1:23 b",
 		"set a=it's;\nset b=';';":          "1:1 set a=it's|2:1 set b=';'",
 		`set a=x\;y; b`:                    "1:1 set a=x;y|1:13 b",
 		"set a=1,\n--2,\n3;":               "1:1 set a=1,\n\n3",
