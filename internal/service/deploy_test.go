@@ -1,0 +1,119 @@
+package service_test
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"flowd/internal/service"
+	"flowd/workflow"
+)
+
+func (s *site) deploy(definition string, params ...string) *workflow.Deployment {
+	s.Helper()
+	return must(s.Deploy(s.Context(), service.Source{Definition: definition, Params: pairs(params)}))(s.T)
+}
+
+func TestDeployedVersions(t *testing.T) {
+	s := newSite(t)
+	version := func(word string) string {
+		return "params: {a: {}, b: {}}\n" + yaml(`say: {shell: {command: [echo, `+word+`, "${a}", "${b}"]}}`)
+	}
+	s.deploy(version("first"))
+	s.deploy(version("second"), "a=deployed")
+	if _, err := s.Submit(t.Context(), service.SubmitRequest{Workflow: "test"}); !errors.Is(err, workflow.ErrInvalid) {
+		t.Errorf("without a required parameter: %v", err)
+	}
+	if _, err := s.Submit(t.Context(), service.SubmitRequest{Workflow: "other"}); !errors.Is(err, workflow.ErrNotFound) {
+		t.Errorf("an unknown workflow: %v", err)
+	}
+	id := must(s.Submit(t.Context(), service.SubmitRequest{Workflow: "test", Source: service.Source{Params: pairs([]string{"b=given"})}}))(t).ID
+	expect := func(version int, said string) {
+		t.Helper()
+		run := s.ends(id, "SUCCEEDED say:succeeded")
+		if log := must(s.Log(t.Context(), id, service.LogRequest{Step: "say"}))(t); run.Version != version || log.Text != said {
+			t.Errorf("version %d said %q", run.Version, log.Text)
+		}
+	}
+	expect(2, "second deployed given\n")
+	s.deploy(version("third"))
+	must(s.Rerun(t.Context(), id, service.RerunRequest{}))(t)
+	expect(3, "third deployed given\n")
+
+	if _, err := s.Deploy(t.Context(), service.Source{Definition: "schedule: '@daily'\n" + version("x")}); !errors.Is(err, workflow.ErrInvalid) {
+		t.Errorf("a schedule without its parameters: %v", err)
+	}
+}
+
+// nominalTimes lists those of all runs, oldest first, once the one schedule has gone back to sleep.
+func (s *site) nominalTimes() (times []string) {
+	s.Helper()
+	s.advance(1, 0)
+	for _, run := range slices.Backward(must(s.List(s.Context(), service.ListRequest{}))(s.T).Runs) {
+		times = append(times, run.NominalTime.Format("01-02 15:04"))
+	}
+	return times
+}
+
+func TestScheduleFiresEachTimeOnceAcrossRestarts(t *testing.T) {
+	const day = 24 * time.Hour
+	s := newSite(t)
+	definition := "schedule: {cron: '0 2 * * *', timezone: Europe/Berlin}\n" + yaml(`a: {when: "false", HIVE}`)
+	if next := s.deploy(definition).NextRun; !next.Equal(time.Date(2030, 3, 2, 1, 0, 0, 0, time.UTC)) {
+		t.Errorf("the next run is at %v", next)
+	}
+	var want []string
+	expect := func(more ...string) {
+		t.Helper()
+		want = append(want, more...)
+		if got := s.nominalTimes(); !slices.Equal(got, want) {
+			t.Fatalf("at %v the runs are %v, want %v", s.clock.Now(), got, want)
+		}
+	}
+	restartAfter := func(downtime time.Duration) {
+		s.close()
+		s.clock.Advance(downtime)
+		s.open()
+	}
+	s.advance(1, 13*time.Hour-time.Second)
+	expect()
+	s.advance(1, time.Second)
+	expect("03-02 01:00")
+	restartAfter(0)
+	s.deploy(definition)
+	expect()
+	restartAfter(-time.Hour) // the clock was set back
+	s.advance(1, time.Hour)
+	expect()
+	restartAfter(3*day + time.Hour)
+	expect("03-05 01:00")
+	restartAfter(30 * day) // into summer time
+	expect("04-04 00:00")
+
+	s.deploy("schedule: '0 1 * * *'\n" + yaml(`a: {when: "false", HIVE}`)) // an hour too late for today
+	expect()
+	s.advance(1, day)
+	expect("04-05 01:00")
+	s.deploy(yaml(`a: {HIVE}`))
+	restartAfter(7 * day)
+	s.close()
+	s.open()
+	if runs := must(s.List(t.Context(), service.ListRequest{}))(t).Runs; len(runs) != len(want) {
+		t.Errorf("a removed schedule left %d runs", len(runs))
+	}
+}
+
+func TestARefusedScheduledRunIsRecorded(t *testing.T) {
+	s := newSite(t, func(c *service.Config) { c.Pools = map[string]int{"gone": 1} })
+	s.deploy("schedule: '@hourly'\n" + yaml(`a: {pool: gone, HIVE}`))
+	s.close()
+	s.config.Pools = nil
+	s.open()
+	s.advance(1, time.Hour)
+	if times := s.nominalTimes(); len(times) != 1 {
+		t.Fatalf("the runs are %v", times)
+	}
+	id := must(s.List(t.Context(), service.ListRequest{}))(t).Runs[0].ID
+	s.contains(s.ends(id, "FAILED a:skipped").Error, `no pool "gone"`)
+}
