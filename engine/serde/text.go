@@ -2,6 +2,7 @@ package serde
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -101,7 +102,7 @@ func (t *textFormat) splits(file io.ReaderAt, whole Split) ([]Split, error) {
 
 func skipLines(source *lines.Reader, count int) error {
 	for range count {
-		if _, err := source.Next(); err == io.EOF {
+		if _, err := source.Next(); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return err
@@ -156,7 +157,7 @@ func (r *textReader) Read(batch []*column.Vector) (int, error) {
 			break
 		}
 		line, err := r.source.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return 0, err

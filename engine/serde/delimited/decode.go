@@ -63,11 +63,9 @@ func (d *Decoder) findFields(line string, ends []int32) {
 	}
 	found := 0
 	if c.escaped && strings.IndexByte(line, c.escape) >= 0 {
-		for rest, more := line, true; found < len(wanted); found++ {
-			if _, rest, more = c.cut(rest, 0); !more {
-				break
-			}
+		for _, rest, more := c.cut(line, 0); more && found < len(wanted); _, rest, more = c.cut(rest, 0) {
 			wanted[found] = int32(len(line) - len(rest) - 1)
+			found++
 		}
 	} else {
 		found = findBytes(line, c.separators[0], wanted)
@@ -125,8 +123,10 @@ func (c *Codec) isPlain(t types.Type) bool {
 		return !c.extendedBoolean
 	case types.Timestamp:
 		return c.timestamps == nil
+	case types.String, types.Varchar, types.Char:
+		return !c.escaped
 	}
-	return !t.IsComplex() && t.Kind != types.Binary && !(t.IsText() && c.escaped)
+	return !t.IsComplex() && t.Kind != types.Binary
 }
 
 func (c *Codec) decode(v *column.Vector, text string, level int) {
@@ -141,8 +141,8 @@ func (c *Codec) decode(v *column.Vector, text string, level int) {
 		v.AppendString(DecodeBase64(text))
 	case kind == types.Timestamp:
 		c.timestamps.Parse(v, text)
-	case kind == types.Boolean && c.extendedBoolean && len(text) == 1 && strings.Contains("tT1fF0", text):
-		v.AppendInt(column.Bool(strings.Contains("tT1", text)))
+	case kind == types.Boolean && c.extendedBoolean && len(text) == 1 && strings.ContainsAny(text, "tT1fF0"):
+		v.AppendInt(column.Bool(strings.ContainsAny(text, "tT1")))
 	case c.escaped && v.Type.IsText():
 		value.Parse(v, c.unescape(text))
 	default:

@@ -3,6 +3,7 @@ package lines
 import (
 	"bufio"
 	"compress/bzip2"
+	"errors"
 	"io"
 	"strings"
 
@@ -88,7 +89,7 @@ func (z *zlibStreams) Read(p []byte) (n int, err error) {
 			return 0, err
 		}
 	}
-	if n, err = z.current.Read(p); err == io.EOF {
+	if n, err = z.current.Read(p); errors.Is(err, io.EOF) {
 		z.current, err = nil, nil
 	}
 	return n, err

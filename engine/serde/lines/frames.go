@@ -38,7 +38,7 @@ func (r *frameReader) Read(p []byte) (n int, err error) {
 	for len(r.out) == 0 {
 		if r.owed == 0 {
 			r.owed, err = r.length()
-		} else if err = r.readChunk(); err == io.EOF {
+		} else if err = r.readChunk(); errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
 		}
 		if err != nil {

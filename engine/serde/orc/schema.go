@@ -54,8 +54,8 @@ func parseSchema(schema []message, faults *faults) *node {
 			}
 			n.children = append(n.children, parse(depth+1))
 		}
-		if parts, complex := map[types.Kind]int{types.Array: 1, types.Map: 2, types.Struct: len(n.names)}[n.typ.Kind]; complex &&
-			parts != len(n.children) {
+		parts := map[types.Kind]int{types.Array: 1, types.Map: 2, types.Struct: len(n.names)}
+		if n.typ.IsComplex() && parts[n.typ.Kind] != len(n.children) {
 			faults.damaged("a type lacks its parts")
 		}
 		return n

@@ -90,7 +90,8 @@ func toDecimal(to, from *column.Vector, row int) {
 }
 
 func toInteger(to, from *column.Vector, row int) {
-	n, ok := int64(0), true
+	var n int64
+	ok := true
 	switch layout := column.LayoutOf(from.Type); {
 	case layout == column.Floats:
 		n, ok = int64(from.Floats[row]), math.Abs(from.Floats[row]) < 1<<63
