@@ -101,3 +101,8 @@ func bindAverage(call Call) (Aggregate, error) {
 func readsAsDouble(t types.Type) bool {
 	return t.IsNumeric() || t.IsText() || slices.Contains([]types.Kind{types.Void, types.Timestamp}, t.Kind)
 }
+
+// Grouping is grouping() over so many keys of a GROUP BY.
+func Grouping(keys int) Part {
+	return Part{SQL: "CAST(grouping(" + placeholders(1, keys, ", ") + ") AS INTEGER)", Type: intType}
+}

@@ -146,7 +146,7 @@ func (op arithmetic) bindDecimal(a, b types.Type) Impl {
 }
 
 func bindWholeDivision(call Call) (Impl, error) {
-	if _, err := operandTypes(call); err != nil {
+	if _, err := commonInteger(call); err != nil {
 		return Impl{}, err
 	}
 	return Impl{Params: []types.Type{bigintType, bigintType}, Result: bigintType, Kernel: map2(func(a, b int64) (int64, bool) {
@@ -186,13 +186,19 @@ func bindNegative(call Call) (Impl, error) {
 
 func bitwise(sql string) Binder {
 	return func(call Call) (Impl, error) {
-		common := types.Of(types.TinyInt)
-		for i, arg := range call.Args {
-			if !arg.Type.IsInteger() && arg.Type.Kind != types.Void {
-				return Impl{}, call.wrongType(i, "an integer")
-			}
-			common.Kind = max(common.Kind, arg.Type.Kind)
-		}
-		return Impl{Params: sameType(common, len(call.Args)), Result: common, SQL: sql}, nil
+		common, err := commonInteger(call)
+		return Impl{Params: sameType(common, len(call.Args)), Result: common, SQL: sql}, err
 	}
+}
+
+// commonInteger is the widest type of arguments that must all be integers.
+func commonInteger(call Call) (types.Type, error) {
+	common := types.Of(types.TinyInt)
+	for i, arg := range call.Args {
+		if !arg.Type.IsInteger() && arg.Type.Kind != types.Void {
+			return common, call.wrongType(i, "an integer")
+		}
+		common.Kind = max(common.Kind, arg.Type.Kind)
+	}
+	return common, nil
 }

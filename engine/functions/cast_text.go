@@ -105,3 +105,10 @@ func parseDayTime(text string) (types.Time, bool) {
 	}
 	return interval, ok && clock.Seconds < types.SecondsPerDay
 }
+
+// Print gives a value as the hive command prints it.
+func Print(t types.Type) Impl {
+	return Impl{Params: []types.Type{t}, Result: stringType, Kernel: mapText(func(dst []byte, args []*column.Vector, row int) ([]byte, bool) {
+		return args[0].Print(dst, row), true
+	})}
+}

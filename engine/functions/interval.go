@@ -3,6 +3,7 @@ package functions
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"flowd/engine/types"
 )
@@ -79,4 +80,11 @@ func timeArithmetic(a, b types.Type, subtract bool) Impl {
 		})
 	}
 	return impl
+}
+
+// WallClock shows an instant, counted from the Unix epoch, as a timestamp of the zone.
+func WallClock(zone *time.Location) Impl {
+	return Impl{Params: []types.Type{timestampType}, Result: timestampType, Kernel: map1(func(t types.Time) (types.Time, bool) {
+		return t.WallClock(zone), true
+	})}
 }

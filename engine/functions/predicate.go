@@ -95,11 +95,15 @@ func bindLogical(call Call) (Impl, error) {
 			return Impl{}, call.wrongType(i, "a boolean")
 		}
 	}
-	sql := "(NOT $1)"
 	if len(call.Args) > 1 {
-		sql = "(" + placeholders(1, len(call.Args), " "+call.Name+" ") + ")"
+		return Connective(call.Name, len(call.Args)), nil
 	}
-	return Impl{Params: sameType(booleanType, len(call.Args)), Result: booleanType, SQL: sql}, nil
+	return Impl{Params: []types.Type{booleanType}, Result: booleanType, SQL: "(NOT $1)"}, nil
+}
+
+// Connective is "and" or "or" over so many conditions.
+func Connective(operator string, count int) Impl {
+	return Impl{Params: sameType(booleanType, count), Result: booleanType, SQL: "(" + placeholders(1, count, " "+operator+" ") + ")"}
 }
 
 func nullTest(sql string) Binder {

@@ -1,0 +1,107 @@
+package analyze
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"flowd/engine/column"
+	"flowd/engine/functions"
+	"flowd/engine/plan"
+	"flowd/engine/syntax"
+	"flowd/engine/types"
+	"flowd/internal/java/number"
+)
+
+// longList is the length from which the constants of an IN go into a set.
+const longList = 200
+
+var comparisons = []syntax.Op{
+	syntax.OpEqual, syntax.OpNotEqual, syntax.OpNullSafeEqual, syntax.OpLess, syntax.OpLessEqual, syntax.OpGreater, syntax.OpGreaterEqual,
+}
+
+func (b *binder) binary(e *syntax.Binary) plan.Expr {
+	sides := []plan.Expr{b.expr(e.Left), b.expr(e.Right)}
+	if !slices.Contains(comparisons, e.Op) {
+		return b.call(e, string(e.Op), sides...)
+	}
+	for i, side := range sides {
+		value := constantOf(sides[1-i])
+		if _, isColumn := side.(*plan.Ref); !isColumn || value == nil || value.Nulls[0] {
+			continue
+		}
+		if adapted := adaptConstant(value, side.Type()); adapted != nil {
+			sides[1-i] = &plan.Const{Value: adapted}
+		} else if e.Op == syntax.OpEqual && neverEqual(value, side.Type()) {
+			return constant(types.Of(types.Boolean), int64(0))
+		}
+	}
+	isJoinKey := b.clause == "ON" && (e.Op == syntax.OpEqual || e.Op == syntax.OpNullSafeEqual) &&
+		!plan.DependsOnly(sides[0], nil) && !plan.DependsOnly(sides[1], nil)
+	if violation, unsafe := plan.UnsafeComparison(b.pos(e), sides[0].Type(), sides[1].Type()); unsafe && !isJoinKey {
+		b.violate(violation)
+	}
+	return b.call(e, string(e.Op), sides...)
+}
+
+// adaptConstant gives a constant the type of the column that it is compared with, as Hive does
+// if the constant's text reads as that type. Otherwise it returns nil.
+func adaptConstant(value *column.Vector, to types.Type) *column.Vector {
+	isString := value.Type.Kind == types.String
+	if !isString && !value.Type.IsNumeric() {
+		return nil
+	}
+	switch text := value.Text(0); {
+	case to.IsInteger():
+		if n, err := strconv.ParseInt(text, 10, to.Bits()); err == nil {
+			return column.Of(to, n)
+		}
+	case to.IsFloating():
+		bits := map[types.Kind]int{types.Float: 32, types.Double: 64}[to.Kind]
+		if f, ok := number.Parse(text, bits); ok {
+			return column.Of(to, f)
+		}
+	case to.Kind == types.Decimal && isString:
+		if n, t, ok := types.ParseDecimalLiteral(text); ok {
+			return column.Of(t, n)
+		}
+	case to.Kind == types.Char && isString:
+		return column.Of(value.Type, strings.TrimRight(text, " "))
+	}
+	return nil
+}
+
+// neverEqual holds where Hive replaces column = 'text' by false, and not by the NULL that a conversion would give.
+func neverEqual(value *column.Vector, to types.Type) bool {
+	if value.Type.Kind != types.String || !to.IsInteger() && !to.IsFloating() {
+		return false
+	}
+	text := value.Strings[0]
+	_, isNumber := number.Parse(text, 64)
+	return !isNumber || text != number.Trim(text)
+}
+
+func (a *Analyzer) comparisonType(at syntax.Node, list ...types.Type) types.Type {
+	common, err := functions.ComparisonType(list...)
+	a.checkBinding(at, err)
+	return common
+}
+
+func (b *binder) inList(in *syntax.InList) plan.Expr {
+	operand, list := b.expr(in.Operand), b.exprs(in.List)
+	if len(list) < longList || operand.Type().IsComplex() || slices.ContainsFunc(list, func(e plan.Expr) bool { return constantOf(e) == nil }) {
+		return b.call(in, "in", append([]plan.Expr{operand}, list...)...)
+	}
+	common := operand.Type()
+	for _, e := range list {
+		common = b.comparisonType(in, common, e.Type())
+	}
+	values, digest := column.New(common), sha256.New()
+	for i, e := range list {
+		values.AppendFrom(constantOf(b.convert(in, e, common)), 0)
+		digest.Write(append(values.PrintJSON(nil, i), ','))
+	}
+	return b.apply(in, fmt.Sprintf("in_set_%x", digest.Sum(nil)[:16]), functions.InSet(values), []plan.Expr{operand})
+}

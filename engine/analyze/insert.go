@@ -1,0 +1,185 @@
+package analyze
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"flowd/engine/catalog"
+	"flowd/engine/diag"
+	"flowd/engine/functions"
+	"flowd/engine/plan"
+	"flowd/engine/syntax"
+	"flowd/engine/types"
+)
+
+// Rows is a query whose rows are ready to be written. The columns of Root are the table's, in its types,
+// then the text of each dynamic partition key and, for a bucketed table, the number of the bucket.
+type Rows struct {
+	Root        plan.Node
+	DynamicKeys int
+}
+
+// Insert analyzes one target of an INSERT. dynamic names the partition keys that the query supplies.
+func (a *Analyzer) Insert(with []syntax.CTE, branch syntax.InsertBranch, table *catalog.Table, dynamic []string) (rows Rows, err error) {
+	defer catch(&err)
+	fields := Fields(table.Columns)
+	for _, key := range dynamic {
+		fields = append(fields, types.Field{Name: key, Type: types.Of(types.String)})
+	}
+	places := a.places(branch.Target, fields, len(table.Columns))
+	var node plan.Node
+	if list, ok := branch.Query.Body.(*syntax.Values); ok && branch.Query.Limit == nil {
+		node = a.insertedValues(branch.Target, list, fields, places, len(table.Columns))
+	} else {
+		node = a.query(branch.Query, a.withCTEs(environment{}, with)).node
+		a.checkWidth(branch.Target, len(places), len(node.Output()))
+	}
+	a.check(node)
+	values := make([]plan.Expr, len(fields))
+	for i, field := range fields {
+		values[i] = null(field.Type)
+	}
+	for i, c := range node.Output() {
+		values[places[i]] = ref(c)
+	}
+	return a.rowsFor(branch.Target, node, table, values), nil
+}
+
+// Fill prepares an analyzed query for a new table, whose partition keys are the query's last columns.
+func (a *Analyzer) Fill(at syntax.Node, query plan.Node, table *catalog.Table) (rows Rows, err error) {
+	defer catch(&err)
+	columns := query.Output()
+	var values []plan.Expr
+	for i, target := range table.AllColumns() {
+		if named := slices.IndexFunc(columns, func(c *plan.Column) bool { return c.Name == target.Name }); table.IsPartitioned() && named >= 0 {
+			i = named
+		}
+		if i >= len(columns) {
+			a.failf(at, 10044, "Cannot insert into target table because column number/types are different: the query has no column for %s", target.Name)
+		}
+		values = append(values, ref(columns[i]))
+	}
+	return a.rowsFor(at, query, table, values), nil
+}
+
+// places maps each column of the query to the field that it fills.
+func (a *Analyzer) places(target syntax.InsertTarget, fields []types.Field, dataColumns int) []int {
+	var places []int
+	for _, name := range target.Columns {
+		at := slices.IndexFunc(fields, func(f types.Field) bool { return f.Name == name })
+		if at < 0 || slices.Contains(places, at) {
+			a.failf(target, 0, "'%s' in insert schema specification is not found among regular columns of %s nor dynamic partition columns, or is named twice", name, target.Table)
+		}
+		places = append(places, at)
+	}
+	for at, field := range fields {
+		if len(target.Columns) == 0 {
+			places = append(places, at)
+		} else if at >= dataColumns && !slices.Contains(places, at) {
+			a.failf(target, 0, "The dynamic partition column %s is missing from the list of columns", field.Name)
+		}
+	}
+	return places
+}
+
+func (a *Analyzer) checkWidth(target syntax.InsertTarget, wanted, given int) {
+	if wanted != given {
+		a.failf(target, 10044, "Cannot insert into target table because column number/types are different '%s': "+
+			"Table has %d columns, but query has %d columns", target.Table, wanted, given)
+	}
+}
+
+func (a *Analyzer) insertedValues(target syntax.InsertTarget, list *syntax.Values, fields []types.Field, places []int, dataColumns int) plan.Node {
+	rows := a.valueRows(list, (*binder).insertedValue)
+	a.checkWidth(target, len(places), len(rows[0]))
+	placed := make([]types.Field, len(places))
+	for i, at := range places {
+		placed[i] = fields[at]
+		for r := 0; at >= dataColumns && r < len(rows); r++ {
+			rows[r][i] = a.keyText(target, rows[r][i])
+		}
+	}
+	return a.valueTable(list, rows, placed)
+}
+
+// keyText is the name that a value gives its partition. Hive does not convert it to the key's type first.
+func (a *Analyzer) keyText(at syntax.Node, value plan.Expr) plan.Expr {
+	if value.Type().Kind == types.Boolean {
+		return a.apply(at, "print", functions.Print(value.Type()), []plan.Expr{value})
+	}
+	return a.convert(at, value, types.Of(types.String))
+}
+
+func (a *Analyzer) rowsFor(at syntax.Node, node plan.Node, table *catalog.Table, values []plan.Expr) Rows {
+	items := make([]plan.Item, len(values))
+	for i, value := range values {
+		if i >= len(table.Columns) {
+			items[i] = a.newItem("_partition", a.keyText(at, value))
+			continue
+		}
+		target := table.Columns[i]
+		if _, err := functions.Cast(value.Type(), target.Type, a.session.Functions); err != nil {
+			a.failf(at, 10044, "Cannot insert into target table because column number/types are different '%s': "+
+				"Cannot convert column %d (%s) from %s to %s", table.Name, i, target.Name, value.Type(), target.Type)
+		}
+		items[i] = a.newItem(target.Name, a.convert(at, value, target.Type))
+	}
+	rows := Rows{Root: project(node, items), DynamicKeys: len(values) - len(table.Columns)}
+	if table.Buckets != nil {
+		rows.Root = a.bucketed(at, rows.Root, table)
+	}
+	return rows
+}
+
+func (a *Analyzer) bucketed(at syntax.Node, node plan.Node, table *catalog.Table) plan.Node {
+	columns := node.Output()
+	named := func(name string) plan.Expr {
+		index := catalog.ColumnIndex(table.Columns, name)
+		if index < 0 {
+			a.failf(at, 10002, "Invalid column reference %s in the buckets of %s", name, table.Name)
+		}
+		return ref(columns[index])
+	}
+	var keys []plan.Expr
+	for _, name := range table.Buckets.Columns {
+		keys = append(keys, named(name))
+	}
+	order := arrangement{}
+	for _, by := range table.Buckets.SortedBy {
+		order.clause, order.keys = "SORTED BY", append(order.keys, sortKey(named(by.Name), syntax.OrderItem{Desc: by.Desc}))
+	}
+	return project(order.sorted(node), append(passThrough(columns), a.newItem("_bucket", a.bucket(at, table, keys, table.Buckets.Count))))
+}
+
+// FreezeStars returns the text of a view's query with each * spelled out, so that the view keeps its
+// columns when a table gains one.
+func FreezeStars(env Env, text string) (string, error) {
+	query, err := syntax.ParseQuery(text)
+	if err != nil {
+		return "", err
+	}
+	a := New(env)
+	if _, err := a.Query(nil, query); err != nil {
+		return "", err
+	}
+	delete(a.stars, diag.NoPos)
+	var frozen strings.Builder
+	copied := 0
+	for _, pos := range slices.Sorted(maps.Keys(a.stars)) {
+		var names []string
+		for _, e := range a.stars[pos] {
+			name := syntax.Quote(e.name)
+			if e.table != "" {
+				name = syntax.Quote(e.table) + "." + name
+			}
+			names = append(names, name)
+		}
+		if len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names) {
+			continue // two columns of one name can only be told apart by the *
+		}
+		frozen.WriteString(text[copied:pos] + " " + strings.Join(names, ", ") + " ")
+		copied = int(pos) + strings.IndexByte(text[pos:], '*') + 1
+	}
+	return frozen.String() + text[copied:], nil
+}

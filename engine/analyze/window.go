@@ -1,0 +1,129 @@
+package analyze
+
+import (
+	"slices"
+
+	"flowd/engine/column"
+	"flowd/engine/functions"
+	"flowd/engine/plan"
+	"flowd/engine/syntax"
+	"flowd/engine/types"
+)
+
+// windows collects the window calls of one query block.
+type windows struct {
+	named []syntax.NamedWindow
+	calls []plan.WindowCall
+}
+
+func (b *binder) windowCall(call *syntax.Call, function *functions.Function) plan.Expr {
+	if b.windows == nil {
+		b.failf(call, 0, "A window function cannot stand in %s; compute it in a subquery", b.clause)
+	}
+	inner := *b
+	inner.windows, inner.aliases, inner.clause = nil, nil, "another window function"
+	impl, parts := inner.aggregateParts(call, function)
+
+	spec := b.windowSpec(call.Over, 0)
+	over := plan.WindowCall{PartitionBy: inner.exprs(spec.PartitionBy)}
+	for _, item := range spec.OrderBy {
+		over.OrderBy = append(over.OrderBy, sortKey(inner.expr(item.Expr), item))
+	}
+	if !impl.Unframed {
+		over.Frame = b.frame(spec.Frame, &over)
+	}
+	results := make([]plan.Expr, len(parts))
+	for i, part := range parts {
+		over.AggregateCall = part
+		results[i] = b.windows.add(over)
+	}
+	return b.finish(call, impl, parts[0].Args, results)
+}
+
+// windowSpec fills in what a window takes from the named one that it refers to.
+func (b *binder) windowSpec(window *syntax.Window, depth int) syntax.Window {
+	spec := *window
+	if spec.Base == "" {
+		return spec
+	}
+	at := slices.IndexFunc(b.windows.named, func(named syntax.NamedWindow) bool { return named.Name == spec.Base })
+	if at < 0 || depth > len(b.windows.named) {
+		b.failf(window, 0, "Window Spec %s refers to an unknown source, or to itself", spec.Base)
+	}
+	base := b.windowSpec(b.windows.named[at].Window, depth+1)
+	if len(spec.PartitionBy) == 0 {
+		spec.PartitionBy = base.PartitionBy
+	}
+	if len(spec.OrderBy) == 0 {
+		spec.OrderBy = base.OrderBy
+	}
+	if spec.Frame == nil {
+		spec.Frame = base.Frame
+	}
+	return spec
+}
+
+// frame checks a frame. For a RANGE with offsets it turns the sort key into a number that they cannot overflow.
+func (b *binder) frame(frame *syntax.Frame, over *plan.WindowCall) *syntax.Frame {
+	if frame == nil {
+		return nil
+	}
+	if frame.Start.Kind > frame.End.Kind || frame.Start.Kind == syntax.UnboundedFollowing || frame.End.Kind == syntax.UnboundedPreceding {
+		b.failf(frame, 0, "Window range invalid, start boundary is greater than end boundary")
+	}
+	hasOffset := func(bound syntax.Bound) bool { return bound.Kind == syntax.Preceding || bound.Kind == syntax.Following }
+	if !frame.Range || !hasOffset(frame.Start) && !hasOffset(frame.End) {
+		return frame
+	}
+	if len(over.OrderBy) != 1 {
+		b.failf(frame, 0, "Range based Window Frame can have only 1 Sort Key")
+	}
+	key := &over.OrderBy[0].Expr
+	switch t := (*key).Type(); {
+	case t.IsInteger():
+		*key = b.convert(frame, *key, types.Of(types.BigInt))
+	case t.Kind == types.Timestamp:
+		*key = b.convert(frame, *key, types.DecimalOf(types.MaxPrecision, 9))
+	case t.Kind == types.Date:
+		*key = b.call(frame, "datediff", *key, &plan.Const{Value: column.Of(t, int64(0))})
+	case !t.IsNumeric():
+		b.failf(frame, 0, "A RANGE with an offset needs a number, date or timestamp as its sort key, not %s", t)
+	}
+	return frame
+}
+
+func (w *windows) add(call plan.WindowCall) plan.Expr {
+	sameKey := func(a, b plan.SortKey) bool {
+		return a.Desc == b.Desc && a.NullsLast == b.NullsLast && plan.Equal(a.Expr, b.Expr)
+	}
+	for _, known := range w.calls {
+		if sameCall(known.AggregateCall, call.AggregateCall) && known.Frame == call.Frame &&
+			slices.EqualFunc(known.PartitionBy, call.PartitionBy, plan.Equal) && slices.EqualFunc(known.OrderBy, call.OrderBy, sameKey) {
+			return ref(known.Column)
+		}
+	}
+	w.calls = append(w.calls, call)
+	return ref(call.Column)
+}
+
+func (w *windows) apply(input plan.Node, regroup func(plan.Expr) plan.Expr) plan.Node {
+	if len(w.calls) == 0 {
+		return input
+	}
+	regroupAll := func(exprs []plan.Expr) []plan.Expr {
+		exprs = slices.Clone(exprs)
+		for i, e := range exprs {
+			exprs[i] = regroup(e)
+		}
+		return exprs
+	}
+	node := &plan.Window{Unary: plan.Unary{Input: input}}
+	for _, call := range w.calls {
+		call.Args, call.PartitionBy, call.OrderBy = regroupAll(call.Args), regroupAll(call.PartitionBy), slices.Clone(call.OrderBy)
+		for i, key := range call.OrderBy {
+			call.OrderBy[i].Expr = regroup(key.Expr)
+		}
+		node.Calls = append(node.Calls, call)
+	}
+	return node
+}

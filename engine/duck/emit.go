@@ -1,0 +1,241 @@
+package duck
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"flowd/engine/functions"
+	"flowd/engine/plan"
+	"flowd/engine/syntax"
+)
+
+// Query is a plan that is ready to be written as SQL.
+type Query struct {
+	Root plan.Node
+	// Sources replace each Scan and Transform with operators that give the same columns.
+	Sources map[plan.Node]plan.Node
+	// Optimistic allows faster arithmetic that can fail with ErrOverflow, but only before the first row.
+	Optimistic bool
+	// GroupedBy, if it is set, is an output column whose equal values must follow each other.
+	GroupedBy *plan.Column
+}
+
+// emitter writes SQL. Every column has a name of its own in the whole statement, so none needs a qualifier.
+type emitter struct {
+	program       *Program
+	sources       map[plan.Node]plan.Node
+	kernelNumbers map[string]int
+	optimistic    bool
+	// blocked holds below an operator that sees all its input before the statement gives a row.
+	blocked bool
+}
+
+func newEmitter(query Query) *emitter {
+	return &emitter{program: &Program{}, sources: query.Sources, kernelNumbers: map[string]int{}, optimistic: query.Optimistic}
+}
+
+// Select writes the program that returns the query's rows.
+func Select(query Query) *Program {
+	e := newEmitter(query)
+	columns := query.Root.Output()
+	list := make([]string, len(columns))
+	for i, c := range columns {
+		list[i] = exact(name(c), c.Type)
+	}
+	from := e.from(query.Root)
+	order := ""
+	if query.GroupedBy != nil {
+		if order = " ORDER BY " + name(query.GroupedBy); plan.IsSorted(query.Root) {
+			from, order = numbered(from), order+", "+rowNumber
+		}
+	}
+	e.program.SQL, e.program.Fields = from.selecting(list...)+order, plan.Fields(columns)
+	return e.program
+}
+
+// clause is the FROM and WHERE of a SELECT.
+type clause struct {
+	from  string
+	where []string
+}
+
+func nested(query string) clause { return clause{from: "(" + query + ")"} }
+
+func (c clause) selecting(list ...string) string {
+	sql := "SELECT " + strings.Join(list, ", ") + " FROM " + c.from
+	if len(c.where) > 0 {
+		sql += " WHERE " + strings.Join(c.where, " AND ")
+	}
+	return sql
+}
+
+// table spells the clause as one operand of a join.
+func (c clause) table() string {
+	if len(c.where) > 0 {
+		return "(" + c.selecting("*") + ")"
+	}
+	return c.from
+}
+
+// rowNumber is the column in which numbered keeps the order of its input.
+const rowNumber = "input_order"
+
+func numbered(input clause) clause {
+	return nested(input.selecting("*", "row_number() OVER () AS "+rowNumber))
+}
+
+func names(columns []*plan.Column) []string {
+	list := make([]string, len(columns))
+	for i, c := range columns {
+		list[i] = name(c)
+	}
+	return list
+}
+
+// from spells an operator as a clause that has at least its columns.
+func (e *emitter) from(node plan.Node) clause {
+	if replacement, ok := e.sources[node]; ok {
+		return e.from(replacement)
+	}
+	switch node := node.(type) {
+	case *plan.Filter:
+		input := e.from(node.Input)
+		input.where = append(input.where, e.expr(node.Condition))
+		return input
+	case *plan.Join:
+		return e.join(node)
+	case *plan.Values:
+		if len(node.Columns) == 0 {
+			return nested("SELECT 1")
+		}
+		return e.from(constantTable(node))
+	case *GoTable:
+		e.program.tables = append(e.program.tables, node)
+		return nested(fmt.Sprintf("SELECT %s FROM %s(%d)", strings.Join(names(node.Columns), ", "), tableFunction, len(e.program.tables)-1))
+	}
+	return nested(e.query(node))
+}
+
+// query spells an operator as a SELECT with exactly its columns.
+func (e *emitter) query(node plan.Node) string {
+	switch node := node.(type) {
+	case *plan.Project:
+		return e.from(node.Input).selecting(e.items(node.Items)...)
+	case *plan.Aggregate:
+		return e.aggregate(node)
+	case *plan.Window:
+		return e.window(node)
+	case *plan.Generate:
+		return e.generate(node)
+	case *plan.Distinct:
+		return "SELECT DISTINCT * FROM (" + e.query(node.Input) + ")"
+	case *plan.Sort:
+		return e.from(node.Input).selecting(names(node.Output())...) + e.orderBy(node.Keys)
+	case *plan.Limit:
+		input := e.query(node.Input)
+		if _, sorted := node.Input.(*plan.Sort); !sorted {
+			input = "SELECT * FROM (" + input + ")"
+		}
+		return fmt.Sprintf("%s LIMIT %d OFFSET %d", input, min(node.Count, maxLimit), min(node.Offset, maxLimit))
+	case *plan.SetOperation:
+		return e.setOperation(node)
+	case *ParquetFiles:
+		return e.parquetFiles(node)
+	}
+	return e.from(node).selecting(names(node.Output())...)
+}
+
+// maxLimit is below the largest LIMIT that DuckDB takes, and above any number of rows.
+const maxLimit = 1 << 60
+
+func (e *emitter) items(items []plan.Item) []string {
+	list := make([]string, len(items))
+	for i, item := range items {
+		list[i] = e.expr(item.Expr) + " AS " + name(item.Column)
+	}
+	return list
+}
+
+func (e *emitter) orderBy(keys []plan.SortKey) string {
+	if len(keys) == 0 {
+		return ""
+	}
+	list := make([]string, len(keys))
+	for i, key := range keys {
+		direction, nulls := " ASC", " NULLS FIRST"
+		if key.Desc {
+			direction = " DESC"
+		}
+		if key.NullsLast {
+			nulls = " NULLS LAST"
+		}
+		list[i] = e.expr(key.Expr) + direction + nulls
+	}
+	return " ORDER BY " + strings.Join(list, ", ")
+}
+
+var joinWords = map[syntax.JoinKind]string{
+	syntax.InnerJoin: "JOIN", syntax.CrossJoin: "JOIN", syntax.LeftJoin: "LEFT JOIN", syntax.RightJoin: "RIGHT JOIN",
+	syntax.FullJoin: "FULL JOIN", syntax.SemiJoin: "SEMI JOIN", syntax.AntiJoin: "ANTI JOIN",
+}
+
+func (e *emitter) join(join *plan.Join) clause {
+	left, right, word := e.from(join.Left).table(), e.from(join.Right).table(), joinWords[join.Kind]
+	if _, isJoin := join.Right.(*plan.Join); isJoin {
+		right = "(" + right + ")"
+	}
+	switch {
+	case join.Condition != nil:
+		return clause{from: left + " " + word + " " + right + " ON " + e.expr(join.Condition)}
+	case word == "JOIN":
+		return clause{from: left + " CROSS JOIN " + right}
+	}
+	return clause{from: left + " " + word + " " + right + " ON true"}
+}
+
+func (e *emitter) setOperation(node *plan.SetOperation) string {
+	// One branch can give rows before another has started.
+	defer func(was bool) { e.optimistic = was }(e.optimistic)
+	e.optimistic = e.optimistic && e.blocked
+	branches := make([]string, len(node.Branches))
+	for i, branch := range node.Branches {
+		list := names(branch.Output())
+		for at, c := range node.Columns {
+			list[at] += " AS " + name(c)
+		}
+		branches[i] = e.from(branch).selecting(list...)
+	}
+	operator := " " + string(node.Op) + " "
+	if node.All {
+		operator += "ALL "
+	}
+	if node.Op == syntax.Except {
+		return strings.Join(branches, operator)
+	}
+	return balanced(branches, operator)
+}
+
+// balanced joins the operands of an associative operator in a tree of little depth.
+func balanced(operands []string, operator string) string {
+	if len(operands) <= 8 {
+		return strings.Join(operands, operator)
+	}
+	half := len(operands) / 2
+	return "(" + balanced(operands[:half], operator) + ")" + operator + "(" + balanced(operands[half:], operator) + ")"
+}
+
+func (e *emitter) generate(node *plan.Generate) string {
+	rows := e.expr(node.Rows)
+	passed := names(node.Input.Output())
+	input := e.from(node.Input)
+	if node.Outer {
+		input = nested(input.selecting(append(slices.Clone(passed), rows+" AS generated_rows")...))
+		rows = "CASE WHEN len(generated_rows) > 0 THEN generated_rows ELSE [NULL] END"
+	}
+	input = nested(input.selecting(append(slices.Clone(passed), "unnest("+rows+") AS generated_row")...))
+	for i, field := range node.Rows.Type().Element().Fields {
+		passed = append(passed, "struct_extract(generated_row, "+functions.QuoteText(field.Name)+") AS "+name(node.Columns[i]))
+	}
+	return input.selecting(passed...)
+}

@@ -1,0 +1,101 @@
+package duck
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"flowd/engine/plan"
+	"flowd/engine/syntax"
+)
+
+func (e *emitter) aggregate(node *plan.Aggregate) string {
+	defer func(was bool) { e.blocked = was }(e.blocked)
+	e.blocked = true
+	input := e.from(node.Input)
+	// Scripts sort a subquery and expect collect_list to keep that order, which DuckDB's threads would not.
+	ordered := plan.IsSorted(node.Input) && slices.ContainsFunc(node.Calls, func(c plan.AggregateCall) bool { return strings.Contains(c.SQL, "{order}") })
+	if ordered {
+		input = numbered(input)
+	}
+	var keys []string
+	var computed []plan.Item
+	for _, key := range node.Keys {
+		if keys = append(keys, name(key.Column)); !plan.Equal(key.Expr, &plan.Ref{Column: key.Column}) {
+			computed = append(computed, key)
+		}
+	}
+	if len(computed) > 0 {
+		input = nested(input.selecting(append([]string{"*"}, e.items(computed)...)...))
+	}
+	list := slices.Clone(keys)
+	for _, call := range node.Calls {
+		order := ""
+		if ordered && !call.Distinct {
+			order = " ORDER BY " + rowNumber
+		}
+		list = append(list, e.aggregateCall(call, order, ""))
+	}
+	if len(list) == 0 {
+		list = []string{"count(*)"}
+	}
+	return input.selecting(list...) + groupBy(keys, node.Sets)
+}
+
+func groupBy(keys []string, sets [][]*plan.Column) string {
+	if sets == nil {
+		return " GROUP BY (" + strings.Join(keys, ", ") + ")"
+	}
+	spelled := make([]string, len(sets))
+	for i, set := range sets {
+		spelled[i] = "(" + strings.Join(names(set), ", ") + ")"
+	}
+	// Hive makes the sets from each row, so without rows there is no grand total either.
+	return " GROUP BY GROUPING SETS (" + strings.Join(spelled, ", ") + ") HAVING count(*) > 0"
+}
+
+func (e *emitter) aggregateCall(call plan.AggregateCall, order, over string) string {
+	distinct := ""
+	if call.Distinct {
+		distinct = "DISTINCT "
+	}
+	// The window goes in last, as argument 0, since it holds users' text that must not be read as a template.
+	template := strings.NewReplacer("{distinct}", distinct, "{order}", order, "{over}", "$0").Replace(call.SQL)
+	args := append([]string{over}, e.exprs(call.Args)...)
+	return fill(template, func(arg int) string { return args[arg+1] }) + " AS " + name(call.Column)
+}
+
+func (e *emitter) window(node *plan.Window) string {
+	list := names(node.Input.Output())
+	for _, call := range node.Calls {
+		over := ""
+		if len(call.PartitionBy) > 0 {
+			over = "PARTITION BY " + strings.Join(e.exprs(call.PartitionBy), ", ")
+		}
+		over += e.orderBy(call.OrderBy)
+		if frame := call.Frame; frame != nil {
+			unit := "ROWS"
+			if frame.Range {
+				unit = "RANGE"
+			}
+			over += fmt.Sprintf(" %s BETWEEN %s AND %s", unit, bound(frame.Start), bound(frame.End))
+		}
+		list = append(list, e.aggregateCall(call.AggregateCall, "", " OVER ("+over+")"))
+	}
+	return e.from(node.Input).selecting(list...)
+}
+
+func bound(b syntax.Bound) string {
+	switch b.Kind {
+	case syntax.UnboundedPreceding:
+		return "UNBOUNDED PRECEDING"
+	case syntax.Preceding:
+		return fmt.Sprintf("%d PRECEDING", b.Offset)
+	case syntax.Following:
+		return fmt.Sprintf("%d FOLLOWING", b.Offset)
+	case syntax.UnboundedFollowing:
+		return "UNBOUNDED FOLLOWING"
+	default:
+		return "CURRENT ROW"
+	}
+}

@@ -1,0 +1,152 @@
+package duck
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"flowd/engine/column"
+	"flowd/engine/functions"
+	"flowd/engine/plan"
+	"flowd/engine/types"
+)
+
+// ParquetFiles is an operator that reads local Parquet files. Columns are found by name, in any case,
+// and one that a file lacks is NULL.
+type ParquetFiles struct {
+	leaf
+	Files   []string
+	Columns []*plan.Column
+	// FileIndex, a bigint, is the place of each row's file in Files.
+	FileIndex *plan.Column
+	// Zone is set if the files' timestamps are instants, which are then shown in it.
+	Zone *time.Location
+	// RowsPerFile takes only the first rows of each file, unless it is 0.
+	RowsPerFile int64
+}
+
+// Output implements plan.Node.
+func (p *ParquetFiles) Output() []*plan.Column {
+	return append(p.Columns[:len(p.Columns):len(p.Columns)], p.FileIndex)
+}
+
+// globCharacters escapes a path, which DuckDB would read as a pattern.
+var globCharacters = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
+// fileList spells paths as one string, since DuckDB is slow to plan a long list. No path holds "//".
+func fileList(files []string) string {
+	return "string_split(" + functions.QuoteText(globCharacters.Replace(strings.Join(files, "\n//\n"))) + ", '\n//\n')"
+}
+
+func (e *emitter) parquetFiles(node *ParquetFiles) string {
+	var schema, list []string
+	unmarkedBytesAreText := true
+	for _, c := range node.Columns {
+		stored := functions.SpellType(c.Type, func(t types.Type) string {
+			if t.Kind == types.Timestamp {
+				return "TIMESTAMP"
+			}
+			return functions.DuckType(t)
+		})
+		schema = append(schema, fmt.Sprintf("%s: {name: '%s', type: %s, default_value: NULL}", functions.QuoteText(c.Name), name(c), functions.QuoteText(stored)))
+		list = append(list, convertLeaves(name(c), c.Type, 0, func(sql string, t types.Type) string { return e.fromParquet(sql, t, node.Zone) })+" AS "+name(c))
+		unmarkedBytesAreText = unmarkedBytesAreText && !c.Type.Contains(types.Binary)
+	}
+	input := clause{from: fmt.Sprintf("read_parquet(%s, schema = MAP{%s}, hive_partitioning = false, binary_as_string = %t, utf8_validation = 'replace')",
+		fileList(node.Files), strings.Join(schema, ", "), unmarkedBytesAreText)}
+	if node.RowsPerFile > 0 {
+		input.where = []string{fmt.Sprintf("file_row_number < %d", node.RowsPerFile)}
+	}
+	return input.selecting(append(list, "CAST(file_index AS BIGINT) AS "+name(node.FileIndex))...)
+}
+
+func (e *emitter) fromParquet(sql string, t types.Type, zone *time.Location) string {
+	switch t.Kind {
+	case types.Timestamp:
+		if sql = "(CAST(epoch_us(" + sql + ") AS HUGEINT) * 1000)"; zone != nil {
+			return e.useKernel("wall clock", functions.WallClock(zone), []*column.Vector{nil}, []string{sql})
+		}
+	case types.Varchar:
+		return fmt.Sprintf("CASE WHEN strlen(%[1]s) > %[2]d THEN left(%[1]s, %[2]d) ELSE %[1]s END", sql, t.Length)
+	case types.Char:
+		return fmt.Sprintf("CASE WHEN strlen(%[1]s) > %[2]d OR suffix(%[1]s, ' ') THEN rtrim(left(%[1]s, %[2]d), ' ') ELSE %[1]s END", sql, t.Length)
+	}
+	return sql
+}
+
+// toParquet stores values so that Hive can read them: it needs decimals as bytes, which DuckDB writes from 19 digits.
+func toParquet(sql string, t types.Type) string {
+	const leastByteDigits = 19
+	switch {
+	case t.Kind == types.Timestamp:
+		return fmt.Sprintf("make_timestamp(CAST((%[1]s - CASE WHEN %[1]s < 0 THEN 999 ELSE 0 END) // 1000 AS BIGINT))", sql)
+	case t.Kind == types.Decimal:
+		return exact(sql, types.DecimalOf(max(t.Precision, leastByteDigits), t.Scale))
+	}
+	return sql
+}
+
+// convertLeaves applies a conversion to each primitive value in a column. It leaves alone the parts that need none.
+func convertLeaves(sql string, t types.Type, depth int, leaf func(sql string, t types.Type) string) string {
+	if !t.IsComplex() {
+		return leaf(sql, t)
+	}
+	item := fmt.Sprintf("item%d", depth)
+	parts, changed := make([]string, len(t.Fields)), false
+	for i, field := range t.Fields {
+		part := item
+		if t.Kind == types.Struct {
+			part = "struct_extract(" + sql + ", " + functions.QuoteText(field.Name) + ")"
+		}
+		parts[i] = convertLeaves(part, field.Type, depth+1, leaf)
+		changed = changed || parts[i] != part
+	}
+	each := func(list, part string) string {
+		return "list_transform(" + list + ", lambda " + item + ": " + part + ")"
+	}
+	switch {
+	case !changed:
+		return sql
+	case t.Kind == types.Array:
+		return each(sql, parts[0])
+	case t.Kind == types.Map:
+		return "map(" + each("map_keys("+sql+")", parts[0]) + ", " + each("map_values("+sql+")", parts[1]) + ")"
+	}
+	for i, field := range t.Fields {
+		parts[i] = functions.QuoteName(field.Name) + " := " + parts[i]
+	}
+	return "CASE WHEN " + sql + " IS NOT NULL THEN struct_pack(" + strings.Join(parts, ", ") + ") END"
+}
+
+// FolderPrefix starts the name of the folder into which CopyToParquet puts the rows of one value of GroupedBy.
+const FolderPrefix = "flowd_folder="
+
+// CopyToParquet writes the program that stores the query's first columns, under the given names, in one file.
+// With GroupedBy, path is a folder that gets a subfolder for each value. The result is the number of rows.
+func CopyToParquet(query Query, columnNames []string, path, codec string) *Program {
+	e := newEmitter(query)
+	e.blocked = true // nothing is seen until the write commits
+	columns := query.Root.Output()
+	list := make([]string, len(columnNames))
+	for i, columnName := range columnNames {
+		list[i] = convertLeaves(exact(name(columns[i]), columns[i].Type), columns[i].Type, 0, toParquet) + " AS " + functions.QuoteName(columnName)
+	}
+	options := "FORMAT parquet, WRITE_TIMESTAMP_AS_INT96 true, USE_TMP_FILE false, COMPRESSION " + functions.QuoteText(codec)
+	if query.GroupedBy != nil {
+		folder := strings.TrimSuffix(FolderPrefix, "=")
+		list = append(list, name(query.GroupedBy)+" AS "+folder)
+		options += ", OVERWRITE_OR_IGNORE true, PARTITION_BY (" + folder + ")"
+	}
+	e.program.SQL = fmt.Sprintf("COPY (%s) TO %s (%s)", e.from(query.Root).selecting(list...), functions.QuoteText(path), options)
+	e.program.Fields = []types.Field{{Name: "rows", Type: types.Of(types.BigInt)}}
+	return e.program
+}
+
+// WrittenByJava is the program that lists those of the files that parquet-mr wrote. Hive takes the
+// timestamps in them for instants, and those in any other for wall clock readings.
+func WrittenByJava(files []string) *Program {
+	return &Program{
+		SQL:    "SELECT file_name FROM parquet_file_metadata(" + fileList(files) + ") WHERE starts_with(created_by, 'parquet-mr')",
+		Fields: []types.Field{{Name: "file", Type: types.Of(types.String)}},
+	}
+}

@@ -1,0 +1,167 @@
+package duck
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	api "github.com/duckdb/duckdb-go-bindings"
+
+	"flowd/engine/column"
+	"flowd/engine/types"
+)
+
+var (
+	// ErrOverflow is the failure of an optimistic program, which must then be emitted again without optimism.
+	ErrOverflow = errors.New("numeric overflow")
+	// ErrMemory is the failure of a query that could not keep within the memory limit by spilling.
+	ErrMemory = errors.New("the query needs more memory than its limit")
+)
+
+// Program is a DuckDB statement with the Go code that it calls.
+type Program struct {
+	SQL     string
+	Fields  []types.Field // of its result
+	kernels []*kernel
+	tables  []*GoTable
+}
+
+// Consumer takes a result in batches. The vectors are reused, but their strings stay valid.
+type Consumer func(batch []*column.Vector, rows int) error
+
+// execution is the state of one run of a program, which its callbacks share.
+type execution struct {
+	*Program
+	mutex sync.Mutex
+	err   error // the first from a callback, which DuckDB would reduce to text
+}
+
+func (e *execution) record(err error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.err == nil {
+		e.err = err
+	}
+}
+
+// Run executes a program and streams its result. progress may be nil.
+func (p *Pool) Run(ctx context.Context, program *Program, consume Consumer, progress func(fraction float64)) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	in, err := p.take()
+	if err != nil {
+		return err
+	}
+	defer p.put(in)
+	for _, k := range program.kernels {
+		if err := in.registerKernel(k); err != nil {
+			return err
+		}
+	}
+	run := &execution{Program: program}
+	in.current = run
+	stop := in.watch(ctx, progress)
+	err = in.stream(program, consume)
+	stop()
+	if err != nil {
+		// An abandoned query holds its files and threads until the connection runs another.
+		_ = in.exec("SELECT 1") // a failure marks the instance as broken
+	}
+	in.current = nil
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case run.err != nil:
+		return run.err
+	}
+	return err
+}
+
+// watch reports progress and interrupts the query when the context ends.
+func (in *instance) watch(ctx context.Context, progress func(float64)) (stop func()) {
+	done := make(chan struct{})
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		ticker := time.NewTicker(250 * time.Millisecond)
+		defer ticker.Stop()
+		for cancelled := ctx.Done(); ; {
+			select {
+			case <-done:
+				return
+			case <-cancelled:
+				// DuckDB forgets an interrupt that comes just before a query starts, so it is repeated.
+				cancelled = nil
+				ticker.Reset(5 * time.Millisecond)
+			case <-ticker.C:
+			}
+			if ctx.Err() != nil {
+				api.Interrupt(in.conn)
+				continue
+			}
+			state := api.QueryProgress(in.conn)
+			if percent, _, _ := api.QueryProgressTypeMembers(&state); percent >= 0 && progress != nil {
+				progress(percent / 100)
+			}
+		}
+	})
+	return func() {
+		close(done)
+		watcher.Wait()
+	}
+}
+
+func (in *instance) stream(program *Program, consume Consumer) error {
+	var statement api.PreparedStatement
+	defer api.DestroyPrepare(&statement)
+	if api.Prepare(in.conn, program.SQL, &statement) != api.StateSuccess {
+		return in.failure(api.PrepareError(statement))
+	}
+	var result api.Result
+	defer api.DestroyResult(&result)
+	if api.ExecutePreparedStreaming(statement, &result) != api.StateSuccess { //nolint:staticcheck // the only call that streams
+		return in.failure(api.ResultError(&result))
+	}
+	batch := column.NewBatch(program.Fields)
+	for {
+		chunk := api.FetchChunk(result)
+		if chunk.Ptr == nil { // a failure midway looks like the end
+			if message := api.ResultError(&result); message != "" {
+				return in.failure(message)
+			}
+			return nil
+		}
+		rows := int(api.DataChunkGetSize(chunk))
+		for i, vector := range batch {
+			read(vector, api.DataChunkGetVector(chunk, api.IdxT(i)), rows)
+		}
+		api.DestroyDataChunk(&chunk)
+		if err := consume(batch, rows); err != nil {
+			return err
+		}
+	}
+}
+
+// failure classifies an error by the type that starts its text, since preparing gives nothing else.
+func (in *instance) failure(message string) error {
+	message, _, _ = strings.Cut(message, "\n\n") // what follows is about generated SQL and DuckDB's options
+	kind, detail, _ := strings.Cut(message, " Error: ")
+	switch kind {
+	case "Out of Range":
+		return fmt.Errorf("%w: %s", ErrOverflow, detail)
+	case "Conversion":
+		if strings.Contains(detail, "DECIMAL") {
+			return fmt.Errorf("%w: %s", ErrOverflow, detail)
+		}
+	case "Out of Memory":
+		return fmt.Errorf("%w: %s", ErrMemory, detail)
+	case "INTERNAL", "FATAL":
+		in.broken = true
+	}
+	return errors.New(message)
+}
