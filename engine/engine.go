@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"flowd/engine/duck"
 	"flowd/engine/warehouse"
 )
 
@@ -29,6 +30,7 @@ type Config struct {
 type Engine struct {
 	config    Config
 	warehouse *warehouse.Warehouse
+	pool      *duck.Pool
 }
 
 // Open prepares an engine on a data folder, which other processes may be using too.
@@ -43,8 +45,11 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the catalog: %w", err)
 	}
-	return &Engine{config: config, warehouse: tables}, nil
+	return &Engine{config: config, warehouse: tables, pool: duck.NewPool(filepath.Join(config.DataDir, "spill"), config.MemoryLimit)}, nil
 }
 
 // Close releases the engine, after its sessions have been closed.
-func (e *Engine) Close() error { return e.warehouse.Close() }
+func (e *Engine) Close() error {
+	e.pool.Close()
+	return e.warehouse.Close()
+}

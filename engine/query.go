@@ -3,12 +3,31 @@ package engine
 import (
 	"context"
 
-	"flowd/engine/diag"
+	"flowd/engine/query"
 	"flowd/engine/syntax"
 )
 
-// runQuery runs the statements that need the analyzer: *syntax.Query, *Insert, *CreateTable with a Query,
-// *CreateView, *Explain, *ShowFunctions and *DescribeFunction.
-func (s *Session) runQuery(_ context.Context, statement syntax.Statement, _ *Record, _ *statementSink) error {
-	return diag.Unsupported(statement.Position(), "This statement")
+// runQuery runs a statement that needs the analyzer.
+func (s *Session) runQuery(ctx context.Context, statement syntax.Statement, record *Record, out *statementSink) error {
+	return query.Run(ctx, query.Env{
+		DDL: s.ddl(), Pool: s.engine.pool, AcquireSlot: s.engine.config.Slots.Acquire,
+		Macros: s.macros, JavaFunctions: s.javaFunctions, Files: s.files, Environment: s.config.Env,
+	}, statement, queryReport{out, record})
 }
+
+// queryReport puts what a query reports into its record.
+type queryReport struct {
+	*statementSink
+	record *Record
+}
+
+func (r queryReport) Planned(kind query.Kind, reason string) {
+	r.record.Plan, r.record.PlanReason = Plan(kind), reason
+}
+
+func (r queryReport) Read(partitions int, bytes int64) {
+	r.record.PartitionsRead += partitions
+	r.record.BytesRead += bytes
+}
+
+func (r queryReport) Wrote(rows int64) { r.record.Rows += rows }

@@ -78,6 +78,11 @@ func (a *Analyzer) violate(violations ...plan.Violation) {
 	}
 }
 
+// Forgive drops the violations of a rule.
+func (a *Analyzer) Forgive(rule settings.StrictRule) {
+	a.Violations = slices.DeleteFunc(a.Violations, func(v plan.Violation) bool { return v.Rule == rule })
+}
+
 // failure carries an error up through the recursion, as in a recursive-descent parser.
 type failure struct{ err error }
 
@@ -126,7 +131,8 @@ func (a *Analyzer) expand(at syntax.Node, what string) (done func()) {
 	return func() { a.expanding = a.expanding[:len(a.expanding)-1] }
 }
 
-func (a *Analyzer) newColumn(name string, t types.Type) *plan.Column {
+// NewColumn makes a column with an ID of its own in the statement.
+func (a *Analyzer) NewColumn(name string, t types.Type) *plan.Column {
 	a.lastID++
 	return &plan.Column{ID: a.lastID, Name: name, Type: t}
 }
@@ -134,13 +140,13 @@ func (a *Analyzer) newColumn(name string, t types.Type) *plan.Column {
 func (a *Analyzer) newColumns(fields []types.Field) []*plan.Column {
 	columns := make([]*plan.Column, len(fields))
 	for i, field := range fields {
-		columns[i] = a.newColumn(field.Name, field.Type)
+		columns[i] = a.NewColumn(field.Name, field.Type)
 	}
 	return columns
 }
 
 func (a *Analyzer) newItem(name string, e plan.Expr) plan.Item {
-	return plan.Item{Column: a.newColumn(name, e.Type()), Expr: e}
+	return plan.Item{Column: a.NewColumn(name, e.Type()), Expr: e}
 }
 
 func ref(c *plan.Column) *plan.Ref { return &plan.Ref{Column: c, Pos: diag.NoPos} }

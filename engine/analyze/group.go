@@ -176,7 +176,7 @@ func (b *binder) aggregateParts(call *syntax.Call, function *functions.Function)
 		if call.Distinct && !strings.Contains(part.SQL, "{distinct}") && !strings.Contains(part.SQL, "DISTINCT") && function.Name != "collect_set" {
 			fail(diag.Unsupported(b.pos(call), "DISTINCT in "+call.Name))
 		}
-		parts[i] = plan.AggregateCall{Column: b.newColumn(call.Name, part.Type), Name: call.Name, SQL: part.SQL, Args: args, Distinct: call.Distinct}
+		parts[i] = plan.AggregateCall{Column: b.NewColumn(call.Name, part.Type), Name: call.Name, SQL: part.SQL, Args: args, Distinct: call.Distinct}
 	}
 	return impl, parts
 }
@@ -216,5 +216,5 @@ func (b *binder) groupingBits(at syntax.Node, keys []syntax.Expr) plan.Expr {
 		}
 	}
 	part := functions.Grouping(len(args))
-	return g.add(plan.AggregateCall{Column: b.newColumn("grouping", part.Type), Name: "grouping", SQL: part.SQL, Args: args})
+	return g.add(plan.AggregateCall{Column: b.NewColumn("grouping", part.Type), Name: "grouping", SQL: part.SQL, Args: args})
 }

@@ -20,12 +20,12 @@ type Rows struct {
 	DynamicKeys int
 }
 
-// Insert analyzes one target of an INSERT. dynamic names the partition keys that the query supplies.
-func (a *Analyzer) Insert(with []syntax.CTE, branch syntax.InsertBranch, table *catalog.Table, dynamic []string) (rows Rows, err error) {
+// Insert analyzes one target of an INSERT. dynamic lists the partition keys that the query supplies.
+func (a *Analyzer) Insert(with []syntax.CTE, branch syntax.InsertBranch, table *catalog.Table, dynamic []catalog.Column) (rows Rows, err error) {
 	defer catch(&err)
 	fields := Fields(table.Columns)
 	for _, key := range dynamic {
-		fields = append(fields, types.Field{Name: key, Type: types.Of(types.String)})
+		fields = append(fields, types.Field{Name: key.Name, Type: types.Of(types.String)})
 	}
 	places := a.places(branch.Target, fields, len(table.Columns))
 	var node plan.Node

@@ -42,7 +42,7 @@ func (a *Analyzer) withCTEs(env environment, with []syntax.CTE) environment {
 func (a *Analyzer) query(query *syntax.Query, env environment) relation {
 	env = a.withCTEs(env, query.With)
 	if len(query.OrderBy) > 0 && query.Limit == nil {
-		a.violate(plan.OrderByWithoutLimit(a.pos(orderByPosition(query))))
+		a.violate(plan.OrderByWithoutLimit(a.pos(query.OrderAt)))
 	}
 	if block, ok := query.Body.(*syntax.Select); ok && block.Transform == nil {
 		return a.selectBlock(block, query, env)
@@ -51,9 +51,6 @@ func (a *Analyzer) query(query *syntax.Query, env environment) relation {
 	rel.node = a.arrangeOutput(rel.node, query, env)
 	return rel
 }
-
-// orderByPosition is the keyword ORDER where the parser kept it, and else the first key.
-func orderByPosition(query *syntax.Query) syntax.Node { return query.OrderBy[0].Expr }
 
 func (a *Analyzer) body(body syntax.QueryBody, env environment) relation {
 	switch body := body.(type) {

@@ -115,7 +115,7 @@ func (a *Analyzer) virtualColumn(scan *plan.Scan, name string) *plan.Column {
 		slot, kind = &scan.Offset, types.BigInt
 	}
 	if *slot == nil {
-		*slot = a.newColumn(name, types.Of(kind))
+		*slot = a.NewColumn(name, types.Of(kind))
 	}
 	return *slot
 }

@@ -111,7 +111,8 @@ func (e Executor) name(name syntax.TableName) catalog.Name {
 	return e.Warehouse.Name(name.Database, name.Name)
 }
 
-func (e Executor) zone() *time.Location {
+// TimeZone is the zone in which the session shows instants.
+func (e Executor) TimeZone() *time.Location {
 	if e.Zone == nil {
 		return time.Local
 	}

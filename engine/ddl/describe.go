@@ -163,7 +163,7 @@ func (e Executor) describeFormatted(r *report, d subject) error {
 }
 
 func (e Executor) timeRows(r *report, created time.Time) {
-	r.padded("CreateTime:", created.In(e.zone()).Format("Mon Jan 02 15:04:05 MST 2006"))
+	r.padded("CreateTime:", created.In(e.TimeZone()).Format("Mon Jan 02 15:04:05 MST 2006"))
 	r.padded("LastAccessTime:", "UNKNOWN")
 }
 

@@ -13,9 +13,9 @@ import (
 	"flowd/engine/syntax"
 )
 
-// filterNames keeps the names that match a pattern of SHOW: alternatives split by |, in which * is any text and a dot
+// FilterNames keeps the names that match a pattern of SHOW: alternatives split by |, in which * is any text and a dot
 // any character. Hive 4's % is any text too.
-func filterNames(names []string, pattern string) []string {
+func FilterNames(names []string, pattern string) []string {
 	if pattern == "" {
 		return names
 	}
@@ -41,7 +41,7 @@ func (e Executor) showDatabases(ctx context.Context, s *syntax.ShowDatabases, ou
 	if err != nil {
 		return err
 	}
-	return printNames(out, "database_name", filterNames(names, s.Pattern))
+	return printNames(out, "database_name", FilterNames(names, s.Pattern))
 }
 
 func (e Executor) showTables(ctx context.Context, s *syntax.ShowTables, out Output) error {
@@ -60,7 +60,7 @@ func (e Executor) showTables(ctx context.Context, s *syntax.ShowTables, out Outp
 			names = append(names, entry.Name.Table)
 		}
 	}
-	names = filterNames(slices.Compact(names), s.Pattern)
+	names = FilterNames(slices.Compact(names), s.Pattern)
 	if !s.Extended {
 		return printNames(out, "tab_name", names)
 	}
@@ -83,7 +83,7 @@ func (e Executor) showColumns(ctx context.Context, s *syntax.ShowColumns, out Ou
 		names = append(names, column.Name)
 	}
 	r := newReport("field")
-	for _, name := range filterNames(names, s.Pattern) {
+	for _, name := range FilterNames(names, s.Pattern) {
 		r.padded(name)
 	}
 	return r.print(out)

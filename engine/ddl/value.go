@@ -41,7 +41,7 @@ var literalKinds = map[syntax.LiteralKind]types.Kind{
 
 // constant gives the text of a value, a number's without leading zeros, and its type.
 func (e Executor) constant(value syntax.Expr) (string, types.Type, error) {
-	now := time.Now().In(e.zone())
+	now := time.Now().In(e.TimeZone())
 	switch v := value.(type) {
 	case *syntax.Literal:
 		kind, known := literalKinds[v.Kind]

@@ -87,6 +87,16 @@ func (t *Target) Folder(ctx context.Context, values []string) (vfs.Path, error) 
 	return p.staging, nil
 }
 
+// Scratch makes a hidden folder beside the target's files, for output that is then moved into its folders.
+// The caller removes it.
+func (t *Target) Scratch() (vfs.Path, error) {
+	folder, err := t.session.options.FS.Resolve(t.table.Location)
+	if err != nil {
+		return vfs.Path{}, err
+	}
+	return t.session.owner.stage(folder)
+}
+
 func (t *Target) part(ctx context.Context, values []string) (*part, error) {
 	name, err := t.partName(values)
 	if err != nil {

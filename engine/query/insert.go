@@ -1,0 +1,181 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"flowd/engine/analyze"
+	"flowd/engine/catalog"
+	"flowd/engine/diag"
+	"flowd/engine/plan"
+	"flowd/engine/syntax"
+	"flowd/engine/types"
+	"flowd/engine/warehouse"
+	"flowd/internal/vfs"
+)
+
+// destination is one target of a statement and the rows for it.
+type destination struct {
+	analyze.Rows
+	// table describes the files of a directory too, but is then in no catalog.
+	table     *catalog.Table
+	directory *vfs.Path
+	mode      warehouse.Mode
+	static    []string
+}
+
+func (s *statement) compileInsert(ctx context.Context, insert *syntax.Insert) (*compiled, error) {
+	var destinations []*destination
+	for _, branch := range insert.Branches {
+		compile := s.intoTable
+		if branch.Target.Directory != nil {
+			compile = s.intoDirectory
+		}
+		next, err := compile(ctx, insert.With, branch)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(destinations, next.overlaps) {
+			return nil, diag.Errorf(branch.Target.Position(), 10087, "The same output cannot be present multiple times").
+				WithRemedy("Combine the queries for one target with UNION ALL")
+		}
+		destinations = append(destinations, next)
+	}
+	return s.writing("INSERT writes files", destinations...), nil
+}
+
+// overlaps reports whether two targets may be the same folder.
+func (d *destination) overlaps(other *destination) bool {
+	if d.directory != nil || other.directory != nil {
+		return d.directory != nil && other.directory != nil && d.directory.File == other.directory.File
+	}
+	shared := min(len(d.static), len(other.static))
+	return d.table.ID == other.table.ID && slices.Equal(d.static[:shared], other.static[:shared])
+}
+
+func (s *statement) intoTable(ctx context.Context, with []syntax.CTE, branch syntax.InsertBranch) (*destination, error) {
+	table, err := s.DDL.Lookup(ctx, branch.Target.Table)
+	if err != nil {
+		return nil, err
+	}
+	partition, err := s.DDL.ResolvePartition(table, branch.Target.Partition)
+	if err != nil {
+		return nil, err
+	}
+	d := &destination{table: table, static: partition.Static}
+	switch {
+	case branch.Target.IfNotExists && (len(partition.Dynamic) > 0 || !table.IsPartitioned()):
+		return nil, diag.Errorf(branch.Target.Position(), 10127, "Dynamic partitions do not support IF NOT EXISTS, nor do tables without partitions")
+	case branch.Target.IfNotExists:
+		d.mode = warehouse.IfNotExists
+	case branch.Target.Overwrite:
+		d.mode = warehouse.Overwrite
+	}
+	d.Rows, err = s.analyzer.Insert(with, branch, table, partition.Dynamic)
+	return d, err
+}
+
+func (s *statement) intoDirectory(_ context.Context, with []syntax.CTE, branch syntax.InsertBranch) (*destination, error) {
+	directory, resolve := branch.Target.Directory, s.DDL.Warehouse.FS().Resolve
+	if directory.Local {
+		resolve = s.DDL.Warehouse.FS().ResolveLocal
+	}
+	folder, err := resolve(directory.Path)
+	if err != nil {
+		return nil, diag.Errorf(branch.Target.Position(), 0, "%v", err)
+	}
+	result, err := s.analyzer.Query(with, branch.Query)
+	if err != nil {
+		return nil, err
+	}
+	d := &destination{directory: &folder, mode: warehouse.Overwrite, table: &catalog.Table{}}
+	if d.table.Storage, err = s.DDL.DirectoryStorage(directory.Storage); err != nil {
+		return nil, err
+	}
+	d.table.Columns = positionalColumns(result.Root.Output())
+	d.Rows, err = s.analyzer.Fill(branch.Target, result.Root, d.table)
+	return d, err
+}
+
+func (s *statement) compileCreateAs(ctx context.Context, create *syntax.CreateTable) (*compiled, error) {
+	result, err := s.analyzer.Query(nil, create.Query)
+	if err != nil {
+		return nil, err
+	}
+	selected := columnsOf(result.Root)
+	for _, c := range selected {
+		if c.Type.Contains(types.Void) {
+			return nil, diag.Errorf(create.Query.Position(), 10305,
+				"CREATE-TABLE-AS-SELECT creates a VOID type, please use CAST to specify the type, near field: %s", c.Name)
+		}
+	}
+	table, err := s.DDL.NewTable(ctx, create, selected)
+	if err != nil {
+		return nil, err
+	}
+	if table == nil {
+		s.analyzer.Violations = nil // the query will not run
+		return &compiled{kind: DDL, reason: "the table exists already", run: func(context.Context) error { return nil }}, nil
+	}
+	d := &destination{table: table, mode: warehouse.Overwrite}
+	d.Rows, err = s.analyzer.Fill(create, result.Root, table)
+	return s.writing("CREATE TABLE AS writes files", d), err
+}
+
+func columnsOf(root plan.Node) []catalog.Column {
+	var columns []catalog.Column
+	for _, c := range root.Output() {
+		columns = append(columns, catalog.Column{Name: c.Name, Type: c.Type})
+	}
+	return columns
+}
+
+// writing compiles the job that stages all destinations and then commits them together.
+func (s *statement) writing(reason string, destinations ...*destination) *compiled {
+	ready := &compiled{kind: Job, reason: reason}
+	for _, d := range destinations {
+		ready.queries = append(ready.queries, d.Root)
+	}
+	ready.run = func(ctx context.Context) error {
+		write, err := s.DDL.Warehouse.BeginWrite(ctx)
+		if err != nil {
+			return err
+		}
+		defer write.Abort()
+		err = s.job(ctx, func() error {
+			for _, d := range destinations {
+				if err := s.stage(ctx, write, d); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		// Neither the slot nor the read locks are held from here: the commit may wait for other readers.
+		s.unlock()
+		return write.Commit(ctx)
+	}
+	return ready
+}
+
+func (s *statement) stage(ctx context.Context, write *warehouse.Write, d *destination) error {
+	if d.mode == warehouse.IfNotExists {
+		if _, err := s.DDL.Warehouse.Partition(ctx, d.table, d.static); !errors.Is(err, catalog.ErrNotFound) {
+			return err
+		}
+	}
+	format, err := s.DDL.Format(d.table, &d.table.Layout)
+	if err != nil {
+		return err
+	}
+	out := &output{statement: s, destination: d, format: format}
+	if d.directory != nil {
+		out.target = write.Directory(*d.directory)
+	} else {
+		out.target = write.Table(d.table, d.mode)
+	}
+	return out.write(ctx)
+}

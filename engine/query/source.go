@@ -1,0 +1,210 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"flowd/engine/catalog"
+	"flowd/engine/column"
+	"flowd/engine/diag"
+	"flowd/engine/duck"
+	"flowd/engine/functions"
+	"flowd/engine/plan"
+	"flowd/engine/serde"
+	"flowd/engine/syntax"
+	"flowd/engine/types"
+)
+
+// fileSet is files of one layout, with the operator that reads them.
+type fileSet struct {
+	files []file
+	node  plan.Node
+	// data are the layout's columns. index is the place in files of each row's file.
+	data          []*plan.Column
+	index, offset *plan.Column
+}
+
+// source builds what stands in for a scan of some files. Unless parallel is set, rows come in the files' order.
+func (s *statement) source(ctx context.Context, scan *plan.Scan, files []file, parallel bool) (plan.Node, error) {
+	if len(files) == 0 {
+		return &plan.Values{Columns: scan.Output(), Data: column.NewBatch(plan.Fields(scan.Output()))}, nil
+	}
+	union := &plan.SetOperation{Op: syntax.Union, All: true, Columns: scan.Output()}
+	for _, group := range groupByLayout(files, parallel) {
+		sets, err := s.fileSets(ctx, scan, group, parallel)
+		if err != nil {
+			return nil, err
+		}
+		for _, set := range sets {
+			branch, err := s.asTable(scan, set)
+			if err != nil {
+				return nil, err
+			}
+			union.Branches = append(union.Branches, branch)
+		}
+	}
+	return union, nil
+}
+
+// groupByLayout joins neighbours of one layout or, where order does not matter, all of them.
+func groupByLayout(files []file, anyOrder bool) [][]file {
+	var groups [][]file
+	places := map[*catalog.Layout]int{}
+	for _, f := range files {
+		at, known := places[f.partition.Layout]
+		if !known || !anyOrder && at != len(groups)-1 {
+			at, groups = len(groups), append(groups, nil)
+			places[f.partition.Layout] = at
+		}
+		groups[at] = append(groups[at], f)
+	}
+	return groups
+}
+
+func (s *statement) fileSets(ctx context.Context, scan *plan.Scan, files []file, parallel bool) ([]fileSet, error) {
+	format, err := s.DDL.Format(scan.Table, files[0].partition.Layout)
+	if err != nil {
+		return nil, diag.Errorf(scan.Pos, 0, "Table %s: %v", scan.Table.FullName(), err)
+	}
+	rowsPerFile := int64(0)
+	if scan.Sample != nil && scan.Sample.Kind == syntax.SampleRows {
+		rowsPerFile = scan.Sample.Count
+	}
+	if format.IsParquet() {
+		return s.parquetSets(ctx, scan, format, files, rowsPerFile)
+	}
+	set := s.newFileSet(format, files)
+	set.offset = s.analyzer.NewColumn("offset", types.Of(types.BigInt))
+	set.node, err = decodedTable(format, set, rowsPerFile, parallel)
+	return []fileSet{set}, err
+}
+
+func (s *statement) newFileSet(format *serde.Format, files []file) fileSet {
+	set := fileSet{files: files, index: s.analyzer.NewColumn("file", types.Of(types.BigInt))}
+	for _, field := range format.Columns() {
+		set.data = append(set.data, s.analyzer.NewColumn(field.Name, field.Type))
+	}
+	return set
+}
+
+// parquetSets gives one set, or several where some files hold instants and others wall clock readings.
+func (s *statement) parquetSets(ctx context.Context, scan *plan.Scan, format *serde.Format, files []file, rowsPerFile int64) ([]fileSet, error) {
+	if scan.Offset != nil {
+		return nil, diag.Unsupported(scan.Pos, "BLOCK__OFFSET__INSIDE__FILE of a Parquet table")
+	}
+	const byPosition = "parquet.column.index.access"
+	setting, _ := s.DDL.Settings.Get(byPosition)
+	if strings.EqualFold(setting, "true") || strings.EqualFold(scan.Table.FormatProperties(files[0].partition.Storage)[byPosition], "true") {
+		return nil, diag.Unsupported(scan.Pos, "Reading Parquet columns by position ("+byPosition+")").WithRemedy("Name the columns as the files do")
+	}
+	instants := map[string]bool{}
+	if types.StructOf(format.Columns()...).Contains(types.Timestamp) && !isUTC(s.functions.Zone) {
+		err := s.Pool.Run(ctx, duck.WrittenByJava(localNames(files)), func(batch []*column.Vector, rows int) error {
+			for _, name := range batch[0].Strings[:rows] {
+				instants[name] = true
+			}
+			return nil
+		}, nil)
+		if err != nil {
+			return nil, err
+		}
+	}
+	var sets []fileSet
+	for len(files) > 0 {
+		end := slices.IndexFunc(files, func(f file) bool { return instants[f.File] != instants[files[0].File] })
+		if end < 0 {
+			end = len(files)
+		}
+		set := s.newFileSet(format, files[:end])
+		node := &duck.ParquetFiles{Files: localNames(set.files), Columns: set.data, FileIndex: set.index, RowsPerFile: rowsPerFile}
+		if instants[files[0].File] {
+			node.Zone = s.functions.Zone
+		}
+		set.node, files = node, files[end:]
+		sets = append(sets, set)
+	}
+	return sets, nil
+}
+
+// isUTC holds for a zone that has never had an offset, whatever its name.
+func isUTC(zone *time.Location) bool {
+	epoch := time.Unix(0, 0).In(zone)
+	_, offset := epoch.Zone()
+	start, end := epoch.ZoneBounds()
+	return offset == 0 && start.IsZero() && end.IsZero()
+}
+
+func localNames(files []file) []string {
+	names := make([]string, len(files))
+	for i, f := range files {
+		names[i] = f.File
+	}
+	return names
+}
+
+// asTable gives a set the scan's columns. A partition's own columns count by position, as in Hive.
+func (s *statement) asTable(scan *plan.Scan, set fileSet) (plan.Node, error) {
+	var values []plan.Expr
+	for i, c := range scan.Data {
+		value, err := s.storedValue(set, i, c.Type)
+		if err != nil {
+			return nil, diag.Errorf(scan.Pos, 0, "Partition %s of %s does not fit column %s: %v", set.files[0].partition.Name, scan.Table.FullName(), c.Name, err)
+		}
+		values = append(values, value)
+	}
+	for i, key := range scan.Keys {
+		byFile, err := s.keyValues(key.Type, len(set.files), func(row int) string { return set.files[row].partition.Values[i] })
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, perFile(set, key, byFile))
+	}
+	if scan.FileName != nil {
+		names := column.New(scan.FileName.Type)
+		for _, f := range set.files {
+			names.AppendString(types.ValidText(f.URI))
+		}
+		values = append(values, perFile(set, scan.FileName, names))
+	}
+	if scan.Offset != nil {
+		values = append(values, &plan.Ref{Column: set.offset})
+	}
+	project := &plan.Project{Unary: plan.Unary{Input: set.node}}
+	for _, value := range values {
+		project.Items = append(project.Items, plan.Item{Column: s.analyzer.NewColumn("", value.Type()), Expr: value})
+	}
+	return project, nil
+}
+
+func (s *statement) storedValue(set fileSet, at int, t types.Type) (plan.Expr, error) {
+	if at >= len(set.data) {
+		return &plan.Const{Value: column.Null(t)}, nil
+	}
+	stored := &plan.Ref{Column: set.data[at]}
+	if stored.Type().Equal(t) {
+		return stored, nil
+	}
+	cast, err := functions.Cast(stored.Type(), t, s.functions)
+	return plan.NewCall(plan.CastName, cast, []plan.Expr{stored}), err
+}
+
+// perFile gives each row the value of its file. A join would do too, but would not keep the rows' order.
+func perFile(set fileSet, c *plan.Column, values *column.Vector) plan.Expr {
+	first, varies := functions.Literal(values, 0), false
+	for row := 1; row < values.Len() && !varies; row++ {
+		varies = functions.Literal(values, row) != first
+	}
+	if !varies {
+		return &plan.Const{Value: values}
+	}
+	lookup := functions.Impl{Params: []types.Type{set.index.Type}, Result: c.Type, Kernel: func(rows int, args []*column.Vector, out *column.Vector) error {
+		for _, index := range args[0].Ints[:rows] {
+			out.AppendFrom(values, int(index))
+		}
+		return nil
+	}}
+	return plan.NewCall(fmt.Sprintf("column %d of set %d", c.ID, set.index.ID), lookup, []plan.Expr{&plan.Ref{Column: set.index}})
+}
