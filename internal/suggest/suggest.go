@@ -14,13 +14,14 @@ func Hint(wrong string, known []string) string {
 	if len(wrong) > maxLength {
 		return ""
 	}
-	best, bestDistance := "", len(wrong)/3+2
+	// A short name may be off by one edit, and a longer one by more.
+	best, bestDistance := "", max(1, len(wrong)*2/5)+1
 	for _, name := range known {
 		if max(len(name)-len(wrong), len(wrong)-len(name)) > bestDistance {
 			continue
 		}
 		d := distance(strings.ToLower(wrong), strings.ToLower(name))
-		if d < min(len(wrong), len(name)) && (d < bestDistance || d == bestDistance && name < best) {
+		if d < min(len(wrong), len(name)) && (d < bestDistance || d == bestDistance && best != "" && name < best) {
 			best, bestDistance = name, d
 		}
 	}

@@ -3,6 +3,7 @@ package calendar
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -49,6 +50,8 @@ func (c *Cron) parse(fields []string) (err error) {
 		return nil
 	case len(fields) > 0 && strings.Contains(fields[0], "="):
 		return errors.New("give the zone as the schedule's timezone")
+	case slices.Contains(fields, "?"):
+		return errors.New("? belongs to Quartz's cron, which numbers weekdays differently; here use *, and 0 or 7 for Sunday")
 	case len(fields) == 5 || len(fields) == 6:
 		fields[len(fields)-1] = sundayAsZero(fields[len(fields)-1])
 	case len(fields) != 1 || fields[0][0] != '@':

@@ -46,6 +46,9 @@ func (r *reader) readProperties(root *xmltree.Element) error {
 		if el.IsConstant(name) || name == "MINUTES" || name == "HOURS" || name == "DAYS" {
 			return workflow.Position{}.Problemf(codeReservedProperty, "%s is a constant of the expression language, so no property may have that name", name)
 		}
+		if strings.Contains(values[name], "&amp;") {
+			r.workflow.Warn(workflow.Position{}.Problemf("", "the property %s holds &amp;, which Oozie reads as & but flowd leaves as it is; write &", name))
+		}
 	}
 	if r.workflow.Properties, err = Expand(values); err != nil {
 		return err

@@ -91,7 +91,7 @@ func (g graph) checkForks(reachable []int) *workflow.Problem {
 		}
 	}
 	if forks, joins := counts[workflow.ForkStep], counts[workflow.JoinStep]; forks != joins {
-		return first.Problemf(codeUnpairedFork, "forks and joins must come in pairs, but a run can reach %d forks and %d joins", forks, joins)
+		return first.Problemf(codeUnpairedFork, "forks and joins must come in pairs, but a run can reach %d of the former and %d of the latter", forks, joins)
 	}
 	check := forkCheck{
 		graph:     g,

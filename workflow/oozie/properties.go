@@ -21,6 +21,8 @@ const AppPathProperty = "oozie.wf.application.path"
 const (
 	maxSubstitutions = 1000
 	maxExpandedSize  = 1 << 20
+	// maxGrowth limits what expansion adds to all properties together.
+	maxGrowth = 64 << 20
 )
 
 // IsXML reports whether a file holds XML, going by its name or else by its first character.
@@ -71,10 +73,14 @@ var propertyReference = regexp.MustCompile(`\$\{[^}$ ]+\}`)
 func Expand(submitted map[string]string) (map[string]string, error) {
 	values := received(submitted)
 	expanded := make(map[string]string, len(values))
+	growth := 0
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		value, err := expand(name, values[name], values)
 		if err != nil {
 			return nil, err
+		}
+		if growth += len(value) - len(values[name]); growth > maxGrowth {
+			return nil, workflow.Position{}.Problemf(codeBadProperty, "the properties grow by over %d MB as their references are replaced", maxGrowth>>20)
 		}
 		expanded[name] = value
 	}

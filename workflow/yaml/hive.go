@@ -15,8 +15,8 @@ import (
 var (
 	// objectUse finds the uses of schedule, run and steps in a Hive script.
 	objectUse = regexp.MustCompile(`\$\{(?:hivevar:)?((?:schedule|run|steps)\.[\pL\pN_.-]+)\}`)
-	// hiveReference finds what Hive takes for a variable.
-	hiveReference = regexp.MustCompile(`\$\{(hivevar:|hiveconf:|system:|env:)?([\w.-]+)\}`)
+	// hiveReference finds what Hive takes for a variable, with any backslash that escapes it.
+	hiveReference = regexp.MustCompile(`\\?\$\{(hivevar:|hiveconf:|system:|env:)?([\w.-]+)\}`)
 )
 
 func readHive(f *fields, step *workflow.Step) {
@@ -81,7 +81,8 @@ func (r *reader) leaveToHive(text *workflow.Text, vars map[string]bool) {
 	text.Value = hiveReference.ReplaceAllStringFunc(text.Value, func(reference string) string {
 		match := hiveReference.FindStringSubmatch(reference)
 		namespace, name := match[1], match[2]
-		if namespace != "" || vars[name] && !r.isParam(name) && name != workflow.ItemObject {
+		hives := namespace != "" || vars[name] && !r.isParam(name) && name != workflow.ItemObject
+		if hives && reference[0] != '\\' {
 			return el.Quote(reference)
 		}
 		return reference

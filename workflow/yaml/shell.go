@@ -19,7 +19,9 @@ var (
 	scriptOption = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
 	// notShellSyntax finds the expressions in a script that cannot be meant for the shell: uses of
 	// objects, and calls of functions.
-	notShellSyntax = regexp.MustCompile(`\$\{(?:(?:schedule|run|steps)(?:\.|\[')|\w+(?::\w+)?\()[^}]*\}`)
+	notShellSyntax = regexp.MustCompile(`\\?\$\{(?:(?:schedule|run|steps)(?:\.|\[')|\w+(?::\w+)?\()[^}]*\}`)
+	// shellQuoting finds a script's escapes, comments and quoted strings.
+	shellQuoting = regexp.MustCompile(`(?s)\\.|(?:^|\s)#[^\n]*|"(?:[^"\\]|\\.)*"|'[^']*'`)
 )
 
 func readShell(f *fields, step *workflow.Step) {
@@ -38,6 +40,7 @@ func readShell(f *fields, step *workflow.Step) {
 	for i, arg := range shell.Args {
 		switch {
 		case i == script:
+			r.warnOfSingleQuotes(arg)
 			shell.Args[i] = keepValuesOut(arg, shell)
 			for word := range strings.FieldsFuncSeq(arg.Value, func(r rune) bool { return strings.ContainsRune(" \t\n;|&()<>'\"", r) }) {
 				if strings.HasPrefix(word, "./") {
@@ -65,11 +68,29 @@ func scriptArgument(shell *workflow.Shell) int {
 // environment already, and each other expression is handed over in a variable of its own.
 func keepValuesOut(script workflow.Text, shell *workflow.Shell) workflow.Text {
 	plain := notShellSyntax.ReplaceAllStringFunc(script.Value, func(expression string) string {
+		if expression[0] == '\\' {
+			return expression
+		}
 		name := "FLOWD_VALUE_" + strconv.Itoa(len(shell.Env))
 		shell.Env = append(shell.Env, assign(name, workflow.Template(expression, script.Line)))
 		return "${" + name + "}"
 	})
 	return workflow.Text{Value: plain, Line: script.Line}
+}
+
+// warnOfSingleQuotes tells of values that the shell will not fill in. Quotes mean nothing in a
+// here-document, so a script with one is left alone.
+func (r *reader) warnOfSingleQuotes(script workflow.Text) {
+	if !script.Template || strings.Contains(script.Value, "<<") {
+		return
+	}
+	for _, quoted := range shellQuoting.FindAllString(script.Value, -1) {
+		uses := func(param workflow.Param) bool { return strings.Contains(quoted, "${"+param.Name+"}") }
+		if quoted[0] == '\'' && (notShellSyntax.MatchString(quoted) || slices.ContainsFunc(r.workflow.Params, uses)) {
+			at := workflow.Position{File: r.file, Line: script.Line}
+			r.workflow.Warn(at.Problemf("", "the shell does not fill in ${...} between single quotes, as in %.60s; use double quotes", quoted))
+		}
+	}
 }
 
 // shipProgram brings a program of the application into the working folder.
