@@ -262,12 +262,13 @@ func TestAGraphIsRefusedExactlyWhenItHasACycle(t *testing.T) {
 
 // Whatever stands in place of one value, loading ends in a workflow or in a problem with a line.
 func TestAnyValueAnywhere(t *testing.T) {
+	hasLine := regexp.MustCompile(`^workflow\.\w+:\d+: `)
 	words := regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\w./-]+`).FindAllStringIndex(dailySales, -1)
 	for _, at := range words {
 		for _, value := range []string{"", "~", "[]", "{}", "[[a]]", "[{a: b}]", "{a: b}", "<<", "''", "-1", "'${'"} {
 			definition := dailySales[:at[0]] + value + dailySales[at[1]:]
 			_, err := app.Load(t.Context(), app.Request{Definition: definition, Files: dailySalesFiles})
-			if err != nil && !strings.HasPrefix(err.Error(), "workflow.yaml:") {
+			if err != nil && !hasLine.MatchString(err.Error()) {
 				t.Errorf("got %v for\n%s", err, definition)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/url"
+	"slices"
 	"strings"
 
 	"flowd/internal/hadoopconf"
@@ -88,7 +89,15 @@ func appendAll(text, suffix, delimiter string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	first, err := compiled.FindMatch(nil, text)
+	if err != nil {
+		return "", err
+	}
 	pieces, err := compiled.Split(nil, text, 0)
+	if text != "" && len(first) > 0 && first[1] == 0 {
+		// Unlike String.split, Oozie keeps the empty piece before an empty match at the start.
+		pieces = slices.Insert(pieces, 0, "")
+	}
 	for i := range pieces {
 		pieces[i] += suffix
 	}
