@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
+	"flowd/engine/catalog"
 	"flowd/internal/vfs"
 )
 
@@ -17,7 +19,10 @@ func overwriteOf(folder vfs.Path) removal {
 // fill plans the moves that put a part's files in their folder.
 func (t *Target) fill(c *Change, folder vfs.Path, p *part) error {
 	if _, err := p.staging.Stat(); err != nil {
-		return fmt.Errorf("the files written for %s are gone: %w", folder, err)
+		return p.lost(err)
+	}
+	if err := c.lockSources(slices.Concat(p.consumed, p.adopted)); err != nil {
+		return err
 	}
 	for _, file := range p.consumed {
 		if err := c.discard(file); err != nil {
@@ -57,6 +62,21 @@ func (t *Target) fill(c *Change, folder vfs.Path, p *part) error {
 	return nil
 }
 
+// lockSources locks the tables that lose files to a load.
+func (c *Change) lockSources(files []vfs.Path) error {
+	for _, file := range slices.CompactFunc(files, func(a, b vfs.Path) bool { return a.Parent() == b.Parent() }) {
+		if err := file.Parent().CheckWritable(); err != nil {
+			return err
+		}
+		tenants, err := c.tenants(file.Parent())
+		if err != nil {
+			return err
+		}
+		c.lockTenants(slices.DeleteFunc(tenants, func(t catalog.Tenant) bool { return t.Below }))
+	}
+	return nil
+}
+
 // makeRoom empties a folder or notes the names in it. An overwritten table keeps its hidden files, as in Hive.
 func (t *Target) makeRoom(c *Change, folder vfs.Path) error {
 	names := fileNames{}
@@ -67,10 +87,12 @@ func (t *Target) makeRoom(c *Change, folder vfs.Path) error {
 	case t.mode != Append:
 		return c.empty(folder, IsVisible)
 	}
-	if _, err := c.lockTenants(folder); err != nil {
+	tenants, err := c.tenants(folder)
+	if err != nil {
 		return err
 	}
-	_, err := listFolder(folder, func(name string) bool {
+	c.lockTenants(tenants)
+	_, err = listFolder(folder, func(name string) bool {
 		names[name] = 0
 		return false
 	})

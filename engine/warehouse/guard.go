@@ -28,10 +28,11 @@ func (c *Change) guard(r removal) error {
 	if err := c.session.checkLandmarks(r.folder); err != nil {
 		return r.refusal(err)
 	}
-	tenants, err := c.lockTenants(r.folder)
+	tenants, err := c.tenants(r.folder)
 	if err != nil {
 		return err
 	}
+	c.lockTenants(tenants)
 	for _, tenant := range tenants {
 		if tenant.Below && !c.dropped[tenant.ID] && tenant.ID != r.table && (!r.wholeTable || !tenant.Home) {
 			return r.refusal(fmt.Errorf("it holds folders of the table %s", tenant.Name))
@@ -40,8 +41,8 @@ func (c *Change) guard(r removal) error {
 	return nil
 }
 
-// lockTenants locks a folder and every table with files in it, so that readers under any name see old or new.
-func (c *Change) lockTenants(folder vfs.Path) ([]catalog.Tenant, error) {
+// tenants finds the tables that have files in a folder, under any of its names.
+func (c *Change) tenants(folder vfs.Path) ([]catalog.Tenant, error) {
 	var all []catalog.Tenant
 	for _, key := range c.session.options.FS.Keys(folder) {
 		tenants, err := c.session.warehouse.catalog.Tenants(c.ctx, key)
@@ -50,10 +51,14 @@ func (c *Change) lockTenants(folder vfs.Path) ([]catalog.Tenant, error) {
 		}
 		all = append(all, tenants...)
 	}
-	for _, tenant := range all {
+	return all, nil
+}
+
+// lockTenants makes the readers of other tables over the same files see the old state or the new, too.
+func (c *Change) lockTenants(tenants []catalog.Tenant) {
+	for _, tenant := range tenants {
 		c.want(tableLock(tenant.Scope, tenant.Name))
 	}
-	return all, nil
 }
 
 // checkLandmarks refuses the folders that no statement can mean, such as one named by a variable that came out empty.

@@ -45,10 +45,13 @@ func (m move) make() error {
 	case err != nil:
 		return err
 	}
-	if err := m.To.Parent().MkdirAll(); err != nil {
-		return err
-	}
+	// Twice, since an earlier change may just be pruning the empty folder.
 	err = m.From.Rename(m.To)
+	for range 2 {
+		if errors.Is(err, fs.ErrNotExist) {
+			err = errors.Join(m.To.Parent().MkdirAll(), m.From.Rename(m.To))
+		}
+	}
 	if source.IsDir && errors.Is(err, fs.ErrExist) {
 		return m.merge()
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"reflect"
 	"slices"
@@ -55,6 +56,14 @@ type part struct {
 	staged   []vfs.Info // what the caller wrote, once it is synced
 	adopted  []vfs.Path // files that are moved in from where they are
 	consumed []vfs.Path // files that were copied in, and go when the copies are committed
+}
+
+// lost explains why the staging folder cannot be read: it goes with the folder that it is in.
+func (p *part) lost(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the folder %s %w", p.location, ErrChanged)
+	}
+	return err
 }
 
 // BeginWrite starts a write. It takes no table lock, so the statement may go on to read its own targets.
@@ -206,7 +215,7 @@ func (w *Write) sync() error {
 		for _, p := range target.parts {
 			var err error
 			if p.staged, err = p.staging.List(nil); err != nil {
-				return fmt.Errorf("the files written for %s are gone: %w", p.location, err)
+				return p.lost(err)
 			}
 			files, err := appendDataFiles(nil, p.staging, func(vfs.Path) bool { return true })
 			if err != nil {

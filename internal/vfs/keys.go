@@ -56,14 +56,20 @@ func (f FS) Landmark(p Path) string {
 	switch {
 	case folder.IsRoot(), slices.ContainsFunc(f.allMounts(), func(m Mount) bool { return holds(m.Dir) }):
 		return "the root of a mount"
-	case holds(home), place == "/user", path.Dir(place) == "/user", path.Dir(place) == "/home":
+	case holds(home), place == "/user", place == "/user/"+f.User, slices.Contains([]string{"/user", "/home"}, path.Dir(place)) && p.hasSubfolders():
 		return "a home folder"
 	case holds(f.WorkDir):
 		return "the working folder"
-	case place == "/tmp", path.Dir(folder.File) == "/":
+	case place == "/tmp", path.Dir(folder.File) == "/" && p.hasSubfolders():
 		return "a folder that the whole system shares"
 	}
 	return ""
+}
+
+// hasSubfolders tells somebody's /user/ann from a job's /user/output.
+func (p Path) hasSubfolders() bool {
+	entries, _ := os.ReadDir(p.File)
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.IsDir() && !strings.HasPrefix(e.Name(), ".") })
 }
 
 // BuiltinPath names a path in DATA/fs.

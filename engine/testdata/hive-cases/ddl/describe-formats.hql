@@ -1,0 +1,10 @@
+CREATE TABLE csv (a INT COMMENT 'lost', b DATE) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde';
+DESCRIBE csv;
+CREATE TABLE parts (a INT COMMENT 'n', m MAP<STRING,ARRAY<INT>>) PARTITIONED BY (k INT) STORED AS PARQUET;
+DESCRIBE parts a;
+DESCRIBE parts m;
+CREATE VIEW v (n COMMENT 'named') AS SELECT a FROM parts;
+DESCRIBE v;
+CREATE TABLE like_view LIKE v;
+DESCRIBE like_view;
+SHOW COLUMNS FROM parts;

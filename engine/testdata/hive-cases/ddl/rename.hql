@@ -1,0 +1,16 @@
+CREATE TABLE a (n INT) PARTITIONED BY (k STRING);
+INSERT INTO a PARTITION (k='x') VALUES (1);
+ALTER TABLE a ADD PARTITION (k='y') LOCATION '${hiveconf:hive.metastore.warehouse.dir}/elsewhere';
+INSERT INTO a PARTITION (k='y') VALUES (2);
+ALTER TABLE a RENAME TO b;
+SELECT n, k, regexp_extract(INPUT__FILE__NAME, 'warehouse/(.*)/[^/]*$', 1) FROM b ORDER BY n;
+CREATE TABLE a (n INT) PARTITIONED BY (k STRING);
+MSCK REPAIR TABLE a;
+CREATE EXTERNAL TABLE e (n INT);
+INSERT INTO e VALUES (3);
+ALTER TABLE e RENAME TO f;
+SELECT n, regexp_extract(INPUT__FILE__NAME, 'warehouse/(.*)/[^/]*$', 1) FROM f;
+CREATE VIEW v AS SELECT n FROM f;
+ALTER VIEW v RENAME TO w;
+SELECT n FROM w;
+SHOW TABLES 'a|b|e|f|v|w';

@@ -1,0 +1,14 @@
+CREATE DATABASE d;
+CREATE TABLE d.log (a INT);
+CREATE TABLE d.log_2 (a INT);
+CREATE TABLE d.lag (a INT);
+CREATE TEMPORARY TABLE d.scratch (a INT);
+SHOW TABLES IN d;
+SHOW TABLES IN d LIKE 'LO*';
+SHOW TABLES IN d 'l.g';
+SHOW TABLES IN d 'log.*|none';
+SHOW TABLES IN d 'l_g';
+SET hive.cli.print.header=true;
+SHOW DATABASES LIKE 'd';
+SHOW TABLES IN d 'lag';
+DESCRIBE d.lag;

@@ -1,0 +1,2 @@
+CREATE TABLE p (a INT) PARTITIONED BY (k INT, j INT);
+LOAD DATA INPATH '${hiveconf:hive.metastore.warehouse.dir}/p' INTO TABLE p;

@@ -1,0 +1,11 @@
+CREATE TABLE src (n INT) PARTITIONED BY (k INT);
+INSERT INTO src PARTITION (k=1) VALUES (1);
+INSERT INTO src PARTITION (k=2) VALUES (2);
+INSERT INTO src PARTITION (k=3) VALUES (3);
+CREATE TABLE t (n INT) PARTITIONED BY (p STRING);
+LOAD DATA LOCAL INPATH '${hiveconf:hive.metastore.warehouse.dir}/src/k=1' INTO TABLE t PARTITION (p='a');
+LOAD DATA INPATH '${hiveconf:hive.metastore.warehouse.dir}/src/k=2/0*' INTO TABLE t PARTITION (p='a');
+SELECT n, regexp_extract(INPUT__FILE__NAME, '[^/]*$', 0) FROM t ORDER BY n;
+LOAD DATA INPATH '${hiveconf:hive.metastore.warehouse.dir}/src/k={3,4}/*' OVERWRITE INTO TABLE t PARTITION (p='a');
+SELECT * FROM t;
+SELECT * FROM src;

@@ -1,0 +1,7 @@
+CREATE TABLE t (a INT) PARTITIONED BY (dt STRING, hr INT);
+ALTER TABLE t ADD PARTITION (dt='a', hr=2) PARTITION (dt='a', hr=9) PARTITION (dt='a', hr=10) PARTITION (dt='ab', hr=2) PARTITION (dt='b', hr=2) PARTITION (dt='b', hr=30) PARTITION (dt='c', hr=1);
+ALTER TABLE t DROP PARTITION (dt='a', hr>=9);
+SHOW PARTITIONS t;
+ALTER TABLE t DROP PARTITION (dt>'a', dt<'c', hr<>30), PARTITION (hr=1);
+ALTER TABLE t DROP PARTITION (dt='never');
+SHOW PARTITIONS t;
