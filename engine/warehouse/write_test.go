@@ -117,3 +117,14 @@ func TestProtectedFolders(t *testing.T) {
 		t.Error("a managed table's partition outside its folder is not deleted")
 	}
 }
+
+func TestOverwriteOfAFolderThatTheCatalogHasForgotten(t *testing.T) {
+	f := newFixture(t)
+	table := f.create(define("t", "/db/t", "k"))
+	f.put(f.path("/db/t/k=a/old"), "old")
+	f.insert(table, IfNotExists, []string{"a"}, "new")
+	f.insert(table, IfNotExists, []string{"a"}, "too late")
+	if got := f.read("t"); got != "t/k=a[new]" {
+		t.Errorf("got %s", got)
+	}
+}
