@@ -66,10 +66,13 @@ func tableDefinition(r *report, name string, t *catalog.Table) {
 }
 
 func bucketDefinition(r *report, buckets *catalog.Buckets) {
-	r.text("CLUSTERED BY ( \n  %s) ", strings.Join(buckets.Columns, ", \n  "))
-	var sorted []string
+	var clustered, sorted []string
+	for _, name := range buckets.Columns {
+		clustered = append(clustered, quoteIfNeeded(name))
+	}
+	r.text("CLUSTERED BY ( \n  %s) ", strings.Join(clustered, ", \n  "))
 	for _, column := range buckets.SortedBy {
-		sorted = append(sorted, column.Name+map[bool]string{false: " ASC", true: " DESC"}[column.Desc])
+		sorted = append(sorted, quoteIfNeeded(column.Name)+map[bool]string{false: " ASC", true: " DESC"}[column.Desc])
 	}
 	if sorted != nil {
 		r.text("SORTED BY ( \n  %s) ", strings.Join(sorted, ", \n  "))
@@ -88,12 +91,19 @@ func columnLines(columns []catalog.Column) string {
 	return strings.Join(lines, ", \n")
 }
 
+func quoteIfNeeded(name string) string {
+	if validName.MatchString(name) {
+		return name
+	}
+	return syntax.Quote(name)
+}
+
 // withQuotedFields puts backticks around those field names of a type that could not be read back without.
 func withQuotedFields(t types.Type) types.Type {
 	t.Fields = slices.Clone(t.Fields)
 	for i, field := range t.Fields {
-		if t.Kind == types.Struct && !validName.MatchString(field.Name) {
-			t.Fields[i].Name = syntax.Quote(field.Name)
+		if t.Kind == types.Struct {
+			t.Fields[i].Name = quoteIfNeeded(field.Name)
 		}
 		t.Fields[i].Type = withQuotedFields(field.Type)
 	}

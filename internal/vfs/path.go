@@ -76,7 +76,7 @@ func (p Path) check() error {
 		}
 		info, err := os.Lstat(p.File[:end])
 		if err != nil {
-			break // what is not there is no link, and the operation itself reports other faults
+			return p.fault("find", ignoreMissing(err))
 		}
 		if info.Mode()&fs.ModeSymlink == 0 {
 			continue
