@@ -43,6 +43,8 @@ var keyPhrase = regexp.MustCompile(strings.Join([]string{
 	`already exists`, `Database \w+ is not empty`, `Database does not exist`, `Cannot truncate non-managed table`,
 	`Column repeated in partitioning columns`, `contains non-partition columns`, `Need to specify partition columns`,
 	`Dynamic partition (is disabled|cannot be the parent of a static partition|strict mode requires at least one static)`,
+	`Can not drop default database`, `Cannot drop a base table with DROP VIEW`, `Invalid column reference nope`,
+	`doesn't contain all \(\d+\) partition columns`, `Unrecognized file format in STORED AS clause: '\w+'`,
 	`Cannot insert into target table because column number/types are different`, `Attempt to do update or delete`,
 }, "|"))
 

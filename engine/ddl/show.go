@@ -19,7 +19,7 @@ func FilterNames(names []string, pattern string) []string {
 		return names
 	}
 	alternatives := strings.Split(strings.ToLower(pattern), "|")
-	wildcards := strings.NewReplacer(`\*`, ".*", "%", ".*", `\.\*`, ".*", `\.`, ".")
+	wildcards := strings.NewReplacer(`\*`, ".*", "%", ".*", `\.`, ".")
 	for i, alternative := range alternatives {
 		alternatives[i] = wildcards.Replace(regexp.QuoteMeta(strings.TrimSpace(alternative)))
 	}
