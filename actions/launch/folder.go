@@ -35,10 +35,8 @@ type folder struct {
 // Fill makes the working folder dir and puts the attempt's files and archives in it.
 // They are copies, so a step cannot change what later ones get.
 func Fill(ctx context.Context, attempt *scheduler.Attempt, dir string) error {
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return err
-		}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
 	}
 	launcher := &attempt.Spec.Launcher
 	if len(launcher.Files) == 0 && len(launcher.Archives) == 0 {

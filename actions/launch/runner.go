@@ -55,7 +55,7 @@ type Command struct {
 type Runner struct {
 	program    Program
 	supervisor *supervisor.Client
-	workRoot   string
+	workspace  workspace
 	env        Environment
 }
 
@@ -64,18 +64,19 @@ func NewRunner(program Program, dataDir string, env Environment) *Runner {
 	return &Runner{
 		program:    program,
 		supervisor: supervisor.NewClient(filepath.Join(dataDir, "supervisor")),
-		workRoot:   filepath.Join(dataDir, "work"),
+		workspace:  newWorkspace(filepath.Join(dataDir, "work")),
 		env:        env,
 	}
 }
 
 func (r *Runner) site(attempt *scheduler.Attempt) Site {
-	return Site{Dir: filepath.Join(r.workRoot, attempt.ID), Env: r.env}
+	return Site{Dir: r.workspace.path(attempt.ID), Env: r.env}
 }
 
 // Run sets an attempt up, starts its process and waits for it.
 func (r *Runner) Run(ctx context.Context, attempt *scheduler.Attempt) (scheduler.Result, error) {
 	site := r.site(attempt)
+	r.workspace.reuse(attempt.ID)
 	if err := Fill(ctx, attempt, site.Dir); err != nil {
 		return scheduler.Result{}, err
 	}
@@ -142,11 +143,14 @@ func (r *Runner) await(ctx context.Context, attempt *scheduler.Attempt, handle *
 // Release drops the attempt's exit and working folder.
 func (r *Runner) Release(attempt *scheduler.Attempt, _ bool) {
 	r.supervisor.Forget(attempt.ID)
-	_ = os.RemoveAll(r.site(attempt).Dir) // what a step made undeletable stays
+	r.workspace.release(attempt.ID)
 }
 
 // Close leaves running processes to the supervisor.
-func (r *Runner) Close() error { return r.supervisor.Close() }
+func (r *Runner) Close() error {
+	r.workspace.close()
+	return r.supervisor.Close()
+}
 
 // ExitError returns nil for a process that succeeded, and otherwise a failure that shows the end of its
 // output. code is Oozie's error code for an exit other than 0.

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -171,8 +172,24 @@ func TestRun(t *testing.T) {
 			}
 		})
 	}
-	if left, _ := os.ReadDir(filepath.Join(data, "work")); len(left) > 0 {
+	runner.Close()
+	if left, _ := filepath.Glob(filepath.Join(data, "work", "*", "*")); len(left) > 0 {
 		t.Errorf("working folders are left: %v", left)
+	}
+}
+
+func TestEachAttemptStartsInAnEmptyFolder(t *testing.T) {
+	data := t.TempDir()
+	runner := newRunner(t, data)
+	for _, mess := range slices.Repeat([]string{"true", "touch .x", "chmod 500 .", `rmdir "$PWD"`, `rmdir "$PWD"; ln -s / "$PWD"`}, 20) {
+		attempt := newAttempt(t, data, "")
+		attempt.Spec = &workflow.Action{Shell: &workflow.Shell{
+			Exec: workflow.Plain("sh"), Args: texts("-c", `echo "v=$(ls -A)$(ls -ld . | cut -c-10)"; `+mess), CaptureOutput: true,
+		}}
+		result, err := runner.Run(t.Context(), attempt)
+		if runner.Release(attempt, true); err != nil || result.Outputs["v"] != "drwx------" {
+			t.Fatalf("got %v, %v", result, err)
+		}
 	}
 }
 
