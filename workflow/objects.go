@@ -126,10 +126,10 @@ func FixedFields() []string {
 
 // CheckObjectPath reports a field that an object never has. The path begins with the object's name.
 func CheckObjectPath(path []string) error {
-	switch {
-	case path[0] == ScheduleObject:
+	switch path[0] {
+	case ScheduleObject:
 		return checkField(path, 1, scheduleFields)
-	case path[0] == RunObject:
+	case RunObject:
 		return checkField(path, 1, runFields)
 	}
 	return checkField(path, 2, stepFields)

@@ -22,7 +22,6 @@ import (
 	"flowd/store"
 	"flowd/workflow"
 	"flowd/workflow/app"
-	"flowd/workflow/el"
 	"flowd/workflow/scheduler"
 )
 
@@ -95,7 +94,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	s.closing, s.beginClose = context.WithCancel(context.Background())
 	s.scheduler = scheduler.New(scheduler.Config{
 		Store: s.store, Actions: s.actions(), Pools: config.Pools, Clock: config.Clock, Logger: config.Logger,
-		Files: s.filesOf, Facts: func(files vfs.FS) el.Files { return app.Files(s.closing, files) },
+		Files: s.filesOf, Facts: app.Files,
 		Log: s.logOf, Observe: s.observe,
 	})
 	if err := s.takeUpWork(ctx); err != nil {

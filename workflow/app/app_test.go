@@ -153,18 +153,25 @@ func TestWaysToNameAnApplication(t *testing.T) {
 }
 
 func TestRefusedRequests(t *testing.T) {
-	base := application(t, texts{"workflow.xml": "", "workflow.yaml": "", "empty/x": "", "bad.properties": "a=1\nb=C:\\users"})
+	base := application(t, texts{
+		"workflow.xml": "", "workflow.yaml": "", "empty/x": "", "bad.properties": "a=1\nb=C:\\users",
+		"latin.properties": "# caf\xe9\ncity=K\xf6ln",
+	})
 	for says, request := range map[string]app.Request{
 		"holds both workflow.yaml and workflow.xml": {Path: base.Path},
-		"holds none of":            {Path: base.Path + "/empty"},
-		"gone does not exist":      {Path: base.Path + "/gone"},
-		"--mount hdfs://other":     {Path: "hdfs://other/app"},
-		"bad.properties:2: \\u":    {Path: base.Path, PropertiesFile: base.Path + "/bad.properties"},
-		"no application is named":  {},
-		"not both":                 {Path: base.Path, Definition: oneScript},
-		"relative path without ..": {Definition: oneScript, Files: texts{"../a.hql": ""}},
-		"among those submitted":    {Definition: oneScript},
-		"E0736":                    {Definition: strings.Repeat(" ", app.MaxFileSize+1)},
+		"holds none of":               {Path: base.Path + "/empty"},
+		"gone does not exist":         {Path: base.Path + "/gone"},
+		"--mount hdfs://other":        {Path: "hdfs://other/app"},
+		"bad.properties:2: \\u":       {Path: base.Path, PropertiesFile: base.Path + "/bad.properties"},
+		"property city is not UTF-8":  {Path: base.Path, PropertiesFile: base.Path + "/latin.properties"},
+		":2: this value is not UTF-8": {Definition: "# caf\xe9\nname: K\xf6ln"},
+		"no-break space":              {Definition: "name:\u00a0w\nsteps: {}"},
+		":1: name has no value":       {Definition: "name:\ndescription:"},
+		"no application is named":     {},
+		"not both":                    {Path: base.Path, Definition: oneScript},
+		"relative path without ..":    {Definition: oneScript, Files: texts{"../a.hql": ""}},
+		"among those submitted":       {Definition: oneScript},
+		"E0736":                       {Definition: strings.Repeat(" ", app.MaxFileSize+1)},
 		"${concat(root, '/x')} is not resolved: in a property only ${name} is replaced": {
 			Params: texts{"root": "/apps", "oozie.wf.application.path": "${concat(root, '/x')}"},
 		},
@@ -177,7 +184,7 @@ func TestRefusedRequests(t *testing.T) {
 
 func TestFileFunctions(t *testing.T) {
 	request := application(t, texts{"d/a.txt": "123", "d/b.txt": "45", "d/below/c.txt": "6789"})
-	job := el.Job{Files: app.Files(t.Context(), request.Mounts)}
+	job := el.Job{Files: app.Files(request.Mounts)}
 	for expression, want := range (texts{
 		"${fs:exists('hdfs://nn/d/*.txt')} ${fs:exists('/d/*.csv')}":           "true false",
 		"${fs:isDir('/d')} ${fs:isDir('/d/a.txt')} ${fs:isDir('/none')}":       "true false false",

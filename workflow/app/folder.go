@@ -160,7 +160,7 @@ func (f folder) keepFiles(w *workflow.Workflow, scope workflow.Scope) {
 }
 
 // Files lets expressions see the mounts.
-func Files(_ context.Context, mounts vfs.FS) el.Files { return mountedFiles{mounts} }
+func Files(mounts vfs.FS) el.Files { return mountedFiles{mounts} }
 
 type mountedFiles struct{ mounts vfs.FS }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"flowd/internal/hadoopconf"
 	"flowd/internal/java/number"
@@ -47,6 +48,13 @@ func ReadProperties(file string, data []byte) (map[string]string, error) {
 	values, err := properties.Parse(text)
 	if fault, ok := errors.AsType[*properties.Error](err); ok {
 		return nil, workflow.Position{File: file, Line: fault.Line}.Problemf("", "%v", fault.Unwrap())
+	}
+	if !utf8.Valid(data) {
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			if strings.ContainsRune(name+values[name], utf8.RuneError) {
+				return nil, workflow.Position{File: file}.Problemf("", "the property %s is not UTF-8; save the file as UTF-8", name)
+			}
+		}
 	}
 	return trimmed(values), nil
 }

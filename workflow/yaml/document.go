@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	goyaml "go.yaml.in/yaml/v4"
 
@@ -33,7 +34,7 @@ func parse(file string, data []byte) (*goyaml.Node, error) {
 		case errors.Is(err, io.EOF) && root == nil:
 			return nil, workflow.Position{File: file, Line: 1}.Problemf("", "the file is empty; a workflow needs a name and steps")
 		case errors.Is(err, io.EOF):
-			_, err := (&measure{file: file, sizes: map[*goyaml.Node]int{}}).size(root, 0)
+			_, err := (&measure{file: file, notUTF8: !utf8.Valid(data), sizes: map[*goyaml.Node]int{}}).size(root, 0)
 			return root, err
 		case err != nil:
 			return nil, syntaxProblem(file, text, err)
@@ -60,6 +61,8 @@ func syntaxProblem(file, text string, err error) error {
 	switch line := lines[at.Line-1]; {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		message += "; indent with spaces, not tabs"
+	case strings.ContainsRune(lines[max(at.Line-2, 0)]+line, '\u00a0'):
+		message += "; this line or the one above has a no-break space, which must be a plain one"
 	case strings.Contains(line, "${"):
 		message += `; put quotes around a value that holds ${...}`
 	}
@@ -69,6 +72,8 @@ func syntaxProblem(file, text string, err error) error {
 // measure sizes a document as if its aliases were written out, without writing them out.
 type measure struct {
 	file string
+	// notUTF8 says that a replacement character stands for bytes that could not be read.
+	notUTF8 bool
 	// sizes holds the size of each anchored node that has been left.
 	sizes map[*goyaml.Node]int
 }
@@ -82,6 +87,8 @@ func (m *measure) size(node *goyaml.Node, depth int) (int, error) {
 			return 0, at.Problemf("", "the alias *%s is inside the value that it names", node.Value)
 		}
 		return size, nil
+	case m.notUTF8 && strings.ContainsRune(node.Value, utf8.RuneError):
+		return 0, at.Problemf("", "this value is not UTF-8; save the file as UTF-8")
 	case depth > maxDepth:
 		return 0, at.Problemf("", "values nest more than %d deep", maxDepth)
 	case node.Style&goyaml.TaggedStyle != 0 && node.ShortTag() != "!!str":

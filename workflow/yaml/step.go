@@ -115,7 +115,7 @@ func (r *reader) readStep(v value, step *workflow.Step) links {
 	v.key = "step " + strconv.Quote(v.key)
 	f := v.fields()
 	linked := links{needs: distinct(f.get("needs").list()), onFailure: distinct(f.get("on_failure").list())}
-	f.get("description").string()
+	f.get("description").note()
 	step.When = readCondition(f.get("when"))
 	step.ForEach = readForEach(f.get("for_each"), f.get("parallel"))
 	step.Outputs = each(f.get("outputs"), value.string)

@@ -51,13 +51,24 @@ func (v value) expected(what string) {
 
 // string gives a scalar as it is written, so that 007 and 1.10 keep their zeros.
 func (v value) string() string {
-	if v.is(goyaml.ScalarNode) {
+	switch {
+	case !v.present():
+	case isNull(v.node):
+		v.problemf(`%s has no value; give it one, or "" for an empty text`, v.key)
+	case v.node.Kind == goyaml.ScalarNode:
 		return v.node.Value
-	}
-	if v.present() {
+	default:
 		v.expected("a single value (put quotes around one that holds : or begins with { or [)")
 	}
 	return ""
+}
+
+// note reads a text that is only for people, and so may be left empty.
+func (v value) note() string {
+	if v.present() && isNull(v.node) {
+		return ""
+	}
+	return v.string()
 }
 
 func (v value) text() workflow.Text {

@@ -67,7 +67,7 @@ func (r *reader) read(root value) {
 	if w.Name = name.string(); name.is(goyaml.ScalarNode) {
 		name.checkName("a workflow", w.Name)
 	}
-	w.Description = f.get("description").string()
+	w.Description = f.get("description").note()
 	if schedule := f.get("schedule"); schedule.present() {
 		w.Schedule = readSchedule(schedule)
 	}
@@ -113,7 +113,7 @@ func readParam(v value) workflow.Param {
 	}
 	f := v.fields()
 	param.Type = cmp.Or(oneOf(f.get("type"), workflow.ParamTypes...), workflow.StringParam)
-	param.Description = f.get("description").string()
+	param.Description = f.get("description").note()
 	param.Choices = each(f.get("choices"), value.string)
 	param.Secret = f.get("secret").boolean()
 	if fallback := f.get("default"); fallback.present() {
