@@ -13,56 +13,61 @@ import (
 
 // Run reads a run's own record.
 func (s *Store) Run(ctx context.Context, id string) (workflow.Run, error) {
-	var run workflow.Run
-	err := s.db.QueryRowContext(ctx, `SELECT record FROM runs WHERE id = $1`, id).Scan(asJSON(&run))
-	return run, notFound(err, "run", id)
+	return read(ctx, s, func(c *session) (run workflow.Run, err error) {
+		err = c.row(`SELECT record FROM runs WHERE id = $1`, id).Scan(asJSON(&run))
+		return run, notFound(err, "run", id)
+	})
 }
 
 // Definition reads the workflow of a run's latest rerun, with its properties.
 func (s *Store) Definition(ctx context.Context, id string) (*workflow.Workflow, error) {
-	job, _, err := readRun(ctx, s.db, id)
-	return job.Workflow, err
+	return read(ctx, s, func(c *session) (*workflow.Workflow, error) {
+		job, _, err := s.readRun(c, id)
+		return job.Workflow, err
+	})
 }
 
 // Job reads a run with its workflow and the records of its steps.
 func (s *Store) Job(ctx context.Context, id string) (scheduler.Job, error) {
-	job, _, err := s.readJob(ctx, id, false)
-	return job, err
+	return read(ctx, s, func(c *session) (scheduler.Job, error) {
+		job, _, err := s.readJob(c, id)
+		return job, err
+	})
 }
 
 // History is Job with the run's statements, all as of one moment.
-func (s *Store) History(ctx context.Context, id string) (scheduler.Job, []workflow.StepStatement, error) {
-	return s.readJob(ctx, id, true)
-}
-
-func (s *Store) readJob(ctx context.Context, id string, withStatements bool) (job scheduler.Job, statements []workflow.StepStatement, err error) {
-	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
-	if err != nil {
-		return job, nil, err
-	}
-	defer tx.Rollback() //nolint:errcheck // nothing was written
-	job, seq, err := readRun(ctx, tx, id)
-	if err != nil {
-		return job, nil, err
-	}
-	job.Records, err = collect(ctx, tx, scanStep,
-		`SELECT through, record, spec FROM steps WHERE run = $1 ORDER BY name, item, rerun, attempt`, seq)
-	if err != nil || !withStatements {
-		return job, nil, err
-	}
-	statements, err = collect(ctx, tx, func(rows *sql.Rows, s *workflow.StepStatement) error {
-		return rows.Scan(&s.Step.Name, &s.Step.Item, &s.Step.Rerun, &s.Step.Attempt, asJSON(&s.Statement))
-	}, `SELECT name, item, rerun, attempt, record FROM statements WHERE run = $1 ORDER BY name, item, rerun, attempt, place`, seq)
+func (s *Store) History(ctx context.Context, id string) (job scheduler.Job, statements []workflow.StepStatement, err error) {
+	statements, err = read(ctx, s, func(c *session) (_ []workflow.StepStatement, err error) {
+		var seq int64
+		if job, seq, err = s.readJob(c, id); err != nil {
+			return nil, err
+		}
+		return collect(c, scanStatement,
+			`SELECT name, item, rerun, attempt, record FROM statements WHERE run = $1 ORDER BY name, item, rerun, attempt, place`, seq)
+	})
 	return job, statements, err
 }
 
-func readRun(ctx context.Context, q querier, id string) (job scheduler.Job, seq int64, err error) {
-	job.Workflow = &workflow.Workflow{}
-	// The properties' JSON has the field names of a workflow, and so fills in what the definition lacks.
-	err = q.QueryRowContext(ctx,
-		`SELECT seq, record, body, properties FROM runs JOIN definitions ON hash = definition WHERE id = $1`, id,
-	).Scan(&seq, asJSON(&job.Run), asJSON(job.Workflow), asJSON(job.Workflow))
-	return job, seq, notFound(err, "run", id)
+func (s *Store) readJob(c *session, id string) (job scheduler.Job, seq int64, err error) {
+	if job, seq, err = s.readRun(c, id); err == nil {
+		job.Records, err = collect(c, scanStep, `SELECT through, record, spec FROM steps WHERE run = $1 ORDER BY name, item, rerun, attempt`, seq)
+	}
+	return job, seq, err
+}
+
+func (s *Store) readRun(c *session, id string) (job scheduler.Job, seq int64, err error) {
+	var stored storedWorkflow
+	err = c.row(`SELECT seq, record, definition, properties FROM runs WHERE id = $1`, id).
+		Scan(&seq, asJSON(&job.Run), &stored.hash, asJSON(&stored.properties))
+	if err != nil {
+		return job, 0, notFound(err, "run", id)
+	}
+	job.Workflow, err = s.definitions.load(c, stored)
+	return job, seq, err
+}
+
+func scanStatement(rows *sql.Rows, s *workflow.StepStatement) error {
+	return rows.Scan(&s.Step.Name, &s.Step.Item, &s.Step.Rerun, &s.Step.Attempt, asJSON(&s.Statement))
 }
 
 func scanStep(rows *sql.Rows, record *workflow.StepRecord) error {
@@ -71,7 +76,7 @@ func scanStep(rows *sql.Rows, record *workflow.StepRecord) error {
 
 // Attempts reads the records of one step or item, oldest first.
 func (s *Store) Attempts(ctx context.Context, id, step string, item int) ([]workflow.StepRecord, error) {
-	return collect(ctx, s.db, scanStep, `
+	return readAll(ctx, s, scanStep, `
 		SELECT through, record, spec FROM steps
 		WHERE run = (SELECT seq FROM runs WHERE id = $1) AND name = $2 AND item = $3 ORDER BY rerun, attempt`, id, step, item)
 }
@@ -104,7 +109,7 @@ type Listed struct {
 // List reads the runs that pass a filter, newest first.
 func (s *Store) List(ctx context.Context, filter Filter) ([]Listed, error) {
 	query, args := filter.query()
-	return collect(ctx, s.db, func(rows *sql.Rows, listed *Listed) error {
+	return readAll(ctx, s, func(rows *sql.Rows, listed *Listed) error {
 		return rows.Scan(&listed.Seq, asJSON(&listed.Run))
 	}, query, args...)
 }
@@ -136,18 +141,18 @@ func (f Filter) query() (string, []any) {
 	if f.Before > 0 {
 		require(order+" < $%d", f.Before)
 	}
-	return fmt.Sprintf("SELECT seq, record FROM %s WHERE %s ORDER BY %s DESC LIMIT %d",
-		from, strings.Join(conditions, " AND "), order, f.Limit), args
+	return fmt.Sprintf("SELECT seq, record FROM %s WHERE %s ORDER BY %s DESC LIMIT $%d",
+		from, strings.Join(conditions, " AND "), order, len(args)+1), append(args, f.Limit)
 }
 
 // Owners lists the processes that have unfinished runs.
 func (s *Store) Owners(ctx context.Context) ([]string, error) {
-	return collect(ctx, s.db, scanText, `SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL`)
+	return readAll(ctx, s, scanText, `SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL`)
 }
 
 // Unfinished reads the runs that a process has not brought to an end, oldest first.
 func (s *Store) Unfinished(ctx context.Context, owner string) ([]scheduler.Job, error) {
-	ids, err := collect(ctx, s.db, scanText, `SELECT id FROM runs WHERE owner = $1 ORDER BY seq`, owner)
+	ids, err := readAll(ctx, s, scanText, `SELECT id FROM runs WHERE owner = $1 ORDER BY seq`, owner)
 	if err != nil {
 		return nil, err
 	}

@@ -130,7 +130,7 @@ func (s *Service) fire(tick *scheduler.Tick) error {
 	wf, version, err := s.loadDeployed(s.closing, tick.Workflow, app.Request{NominalTime: tick.Time, Mounts: s.mounts})
 	if err == nil {
 		record.Version = version
-		err = s.start(wf, record, tick)
+		_, err = s.start(wf, record, tick)
 	}
 	if !errors.Is(err, workflow.ErrInvalid) {
 		return err
@@ -140,5 +140,6 @@ func (s *Service) fire(tick *scheduler.Tick) error {
 		return readErr
 	}
 	record.Version, record.Ending, record.Error = deployment.Version, workflow.RunFailed, deployed.Secrets().Mask(err.Error())
-	return s.start(deployed, record, tick)
+	_, err = s.start(deployed, record, tick)
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"flowd/store"
 	"flowd/workflow"
 	"flowd/workflow/run"
+	"flowd/workflow/scheduler"
 )
 
 // The number of runs on a page.
@@ -23,19 +24,25 @@ func (s *Service) Get(ctx context.Context, id string) (*workflow.Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	return present(job, statements), nil
+}
+
+// present puts a run together as users see it.
+func present(job scheduler.Job, statements []workflow.StepStatement) *workflow.Run {
 	byStep := map[workflow.StepKey][]workflow.Statement{}
 	for _, entry := range statements {
 		byStep[entry.Step] = append(byStep[entry.Step], entry.Statement)
 	}
 	secrets := job.Workflow.Secrets()
+	records := make([]workflow.StepRecord, len(job.Records))
 	for i, record := range job.Records {
-		job.Records[i] = shown(record, secrets)
-		job.Records[i].Statements = byStep[record.StepKey]
+		records[i] = shown(record, secrets)
+		records[i].Statements = byStep[record.StepKey]
 	}
 	record := &job.Run
 	record.Params, record.Warnings = job.Workflow.ShownProperties(), job.Workflow.Warnings
-	record.Steps = run.Summarize(job.Workflow, record, job.Records)
-	return record, nil
+	record.Steps = run.Summarize(job.Workflow, record, records)
+	return record
 }
 
 // shown masks the values that a record must keep whole for later steps. Its errors were stored masked.

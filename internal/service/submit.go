@@ -59,10 +59,11 @@ func (s *Service) Submit(ctx context.Context, request SubmitRequest) (*workflow.
 		return nil, err
 	}
 	record.ID = s.newID()
-	if err := s.start(wf, record, nil); err != nil {
+	first, err := s.start(wf, record, nil)
+	if err != nil {
 		return nil, err
 	}
-	return s.Get(context.WithoutCancel(ctx), record.ID)
+	return present(scheduler.Job{Run: first.Run, Workflow: wf, Records: first.Steps}, nil), nil
 }
 
 // loadDeployed gives the latest version of a workflow the properties of a run.
@@ -86,9 +87,9 @@ func (s *Service) loadDeployed(ctx context.Context, name string, request app.Req
 func (s *Service) newID() string { return workflow.RunID(s.counter.Add(1)-1, s.epoch) }
 
 // start completes the record of a new run and hands it to the scheduler.
-func (s *Service) start(wf *workflow.Workflow, record workflow.Run, tick *scheduler.Tick) error {
+func (s *Service) start(wf *workflow.Workflow, record workflow.Run, tick *scheduler.Tick) (workflow.Progress, error) {
 	if err := s.scheduler.CheckPools(wf); err != nil && record.Ending == "" {
-		return err
+		return workflow.Progress{}, err
 	}
 	record.Workflow, record.Status = wf.Name, workflow.RunPrep
 	record.User, record.AppPath = wf.Properties[workflow.UserProperty], wf.Snapshot.AppPath
@@ -161,5 +162,6 @@ func (s *Service) rerun(job scheduler.Job, failedOnly bool, skip []string) (err 
 	if job.Run, job.Records, err = run.Rerun(job.Workflow, job.Run, job.Records, failedOnly, skip); err != nil {
 		return err
 	}
-	return s.scheduler.Start(job, nil)
+	_, err = s.scheduler.Start(job, nil)
+	return err
 }

@@ -84,17 +84,17 @@ type Job struct {
 	Records []workflow.StepRecord
 }
 
-// Start begins a new run, or a rerun with the records that it keeps. It returns once the run is on disk,
-// together with its first steps. If tick is not nil, the run is the one that a schedule owes for that time.
-func (s *Scheduler) Start(job Job, tick *Tick) error {
+// Start begins a new run, or a rerun with the records that it keeps. It returns the run's first progress
+// once that is on disk. If tick is not nil, the run is the one that a schedule owes for that time.
+func (s *Scheduler) Start(job Job, tick *Tick) (workflow.Progress, error) {
 	if s.closing.Err() != nil || !s.enter() {
-		return ErrShutdown
+		return workflow.Progress{}, ErrShutdown
 	}
 	defer s.leave()
 	d := s.newDriver(job)
 	d.draining = true
 	if err := s.register(d); err != nil {
-		return err
+		return workflow.Progress{}, err
 	}
 	d.handleInbox()
 	change := d.changes()
@@ -106,7 +106,7 @@ func (s *Scheduler) Start(job Job, tick *Tick) error {
 		d.act(change)
 	}
 	s.spawn(d.drain)
-	return err
+	return change.Progress, err
 }
 
 // Continue takes up runs that an earlier process left unfinished.

@@ -1,0 +1,117 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+)
+
+// session is a connection with its prepared statements. One goroutine uses it at a time.
+type session struct {
+	conn     *sql.Conn
+	prepared map[string]*sql.Stmt
+}
+
+func newSession(ctx context.Context, db *sql.DB) (*session, error) {
+	conn, err := db.Conn(ctx)
+	return &session{conn: conn, prepared: map[string]*sql.Stmt{}}, err
+}
+
+func (c *session) close() (err error) {
+	for _, statement := range c.prepared {
+		err = errors.Join(err, statement.Close())
+	}
+	return errors.Join(err, c.conn.Close())
+}
+
+// transact does work in a transaction, to which every statement on the connection belongs.
+func (c *session) transact(options *sql.TxOptions, work func(*session) error) error {
+	tx, err := c.conn.BeginTx(context.Background(), options)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it does nothing after the commit, and the first error is the one that explains
+	if err := work(c); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+func (c *session) prepare(query string) (statement *sql.Stmt, err error) {
+	if statement = c.prepared[query]; statement == nil {
+		if statement, err = c.conn.PrepareContext(context.Background(), query); err == nil {
+			c.prepared[query] = statement
+		}
+	}
+	return statement, err
+}
+
+func (c *session) exec(query string, args ...any) error {
+	statement, err := c.prepare(query)
+	if err == nil {
+		_, err = statement.Exec(args...)
+	}
+	return err
+}
+
+// row runs a statement that returns at most one row.
+func (c *session) row(query string, args ...any) *sql.Row {
+	statement, err := c.prepare(query)
+	if err != nil {
+		// Only the connection can make a Row that holds the error.
+		return c.conn.QueryRowContext(context.Background(), query, args...)
+	}
+	return statement.QueryRow(args...)
+}
+
+// collect runs a query and scans each of its rows into a new element.
+func collect[T any](c *session, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	statement, err := c.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := statement.Query(args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	elements := []T{}
+	for rows.Next() {
+		var element T
+		if err := scan(rows, &element); err != nil {
+			return nil, err
+		}
+		elements = append(elements, element)
+	}
+	return elements, rows.Err()
+}
+
+// readAll is collect as a read of its own.
+func readAll[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	return read(ctx, s, func(c *session) ([]T, error) { return collect(c, scan, query, args...) })
+}
+
+// jsonColumn is an argument or a destination that is stored as JSON text. A nil pointer is NULL.
+type jsonColumn[T any] struct{ value *T }
+
+func asJSON[T any](value *T) jsonColumn[T] { return jsonColumn[T]{value} }
+
+// Value implements driver.Valuer.
+func (c jsonColumn[T]) Value() (driver.Value, error) {
+	if c.value == nil {
+		return nil, nil
+	}
+	text, err := json.Marshal(c.value)
+	return string(text), err
+}
+
+// Scan implements sql.Scanner. NULL leaves the destination as it is.
+func (c jsonColumn[T]) Scan(source any) error {
+	var text sql.Null[[]byte]
+	if err := text.Scan(source); err != nil || !text.Valid {
+		return err
+	}
+	return json.Unmarshal(text.V, c.value)
+}

@@ -1,0 +1,101 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"flowd/workflow"
+	"flowd/workflow/scheduler"
+)
+
+var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+
+func open(t *testing.T) *Store {
+	t.Helper()
+	s, err := Open(t.Context(), filepath.Join(t.TempDir(), "runs.db"), "test")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+func opening(id string, rerun int, status workflow.RunStatus) scheduler.Change {
+	return scheduler.Change{
+		Progress: workflow.Progress{Run: workflow.Run{ID: id, Workflow: "w", Rerun: rerun, Status: status}},
+		Workflow: &workflow.Workflow{Name: "w"},
+	}
+}
+
+func TestATickMakesOneRun(t *testing.T) {
+	s := open(t)
+	if err := s.Deploy(workflow.Deployment{Name: "w", Deployed: noon}, &workflow.Workflow{Name: "w"}); err != nil {
+		t.Fatal(err)
+	}
+	for id, want := range []error{nil, scheduler.ErrConflict} {
+		change := opening(strconv.Itoa(id), 0, workflow.RunRunning)
+		change.Tick = &scheduler.Tick{Workflow: "w", Time: noon.Add(time.Hour)}
+		if err := s.Save([]scheduler.Change{change}); !errors.Is(err, want) {
+			t.Errorf("run %d: %v, want %v", id, err, want)
+		}
+	}
+	if _, err := s.Run(t.Context(), "1"); !errors.Is(err, workflow.ErrNotFound) {
+		t.Errorf("the refused run: %v", err)
+	}
+}
+
+func TestARerunFollowsOnlyTheEndOfTheOneBefore(t *testing.T) {
+	s := open(t)
+	for i, c := range []struct {
+		rerun  int
+		status workflow.RunStatus
+		want   error
+	}{
+		{0, workflow.RunFailed, nil},
+		{1, workflow.RunFailed, nil},
+		{1, workflow.RunRunning, scheduler.ErrConflict},
+		{2, workflow.RunRunning, nil},
+		{3, workflow.RunRunning, scheduler.ErrConflict},
+	} {
+		if err := s.Save([]scheduler.Change{opening("a", c.rerun, c.status)}); !errors.Is(err, c.want) {
+			t.Errorf("save %d: %v, want %v", i, err, c.want)
+		}
+	}
+}
+
+func TestEpochsNeverRepeat(t *testing.T) {
+	s := open(t)
+	var last time.Time
+	for _, now := range []time.Time{noon, noon, noon.Add(-time.Hour)} {
+		epoch, err := s.NewEpoch(now)
+		if err != nil || !epoch.After(last) {
+			t.Fatalf("%v follows %v, error %v", epoch, last, err)
+		}
+		last = epoch
+	}
+}
+
+// A list that sorts or scans the whole table would take seconds with a long history.
+func TestEveryListFollowsAnIndex(t *testing.T) {
+	s := open(t)
+	for fields := 1; fields < 1<<5; fields++ {
+		pick := func(bit int) string { return strings.Repeat("x", fields>>bit&1) }
+		filter := Filter{
+			Status: workflow.RunStatus(pick(0)), Workflow: pick(1), Plan: workflow.Plan(pick(2)), Rule: workflow.StrictRule(pick(3)),
+			Before: int64(len(pick(4))), Limit: 50,
+		}
+		query, args := filter.query()
+		steps, err := readAll(t.Context(), s, func(rows *sql.Rows, detail *string) error {
+			return rows.Scan(new(int), new(int), new(int), detail)
+		}, "EXPLAIN QUERY PLAN "+query, args...)
+		plan := strings.Join(steps, "; ")
+		if err != nil || plan == "" || strings.Contains(plan, "SCAN") || strings.Contains(plan, "TEMP B-TREE") {
+			t.Errorf("%+v: %s, error %v", filter, plan, err)
+		}
+	}
+}
