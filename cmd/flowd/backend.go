@@ -79,6 +79,19 @@ func (g *globals) findServer() (string, *client.Announcement, error) {
 	return dir, &server, nil
 }
 
+// sharedMounts is for a command that works beside a server: it gives the data folder and the values of
+// --mount, which are the server's if there is one, so that both find the same files behind a table.
+func (g *globals) sharedMounts() (dir string, mounts []string, err error) {
+	dir, server, err := g.findServer()
+	if server == nil {
+		return dir, g.mounts, err
+	}
+	for _, mount := range server.Mounts {
+		mounts = append(mounts, mount.String())
+	}
+	return dir, mounts, nil
+}
+
 // folders returns the data folder and the parsed values of --mount.
 func (g *globals) folders() (string, []vfs.Mount, error) {
 	dir, err := g.dataDir()

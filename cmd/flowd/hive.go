@@ -53,11 +53,11 @@ func newHiveCommand(g *globals) *cobra.Command {
 }
 
 func (f *hiveFlags) run(cmd *cobra.Command, g *globals) (err error) {
-	dataDir, err := g.dataDir()
+	dataDir, mounts, err := g.sharedMounts()
 	if err != nil {
 		return err
 	}
-	config, err := f.sessionConfig(dataDir, g.mounts)
+	config, err := f.sessionConfig(dataDir, mounts)
 	if err != nil {
 		return usageError{err}
 	}

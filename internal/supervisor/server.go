@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
 )
 
 // childFlag is a flag so that a test binary which lacks RunIfChild fails instead of running its tests again.
@@ -91,10 +92,19 @@ func serve(dir string) error {
 	if s.listener, err = net.Listen("unix", socketName); err != nil {
 		return err
 	}
+	go growDescriptorTable(s.devNull)
 	os.Stdout.Close() // tells the client that the socket is there
 	time.AfterFunc(firstClientWait, func() { s.update(func() {}) })
 	s.accept()
 	return nil
+}
+
+// growDescriptorTable makes room for the pipes of many processes in one go. Linux doubles the table on
+// demand, and each doubling would hold up every start for several milliseconds.
+func growDescriptorTable(open *os.File) {
+	if fd, err := unix.FcntlInt(open.Fd(), unix.F_DUPFD_CLOEXEC, 1000); err == nil {
+		unix.Close(fd)
+	}
 }
 
 func (s *server) accept() {
