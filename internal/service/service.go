@@ -18,6 +18,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	operator "flowd/internal/config"
 	"flowd/internal/vfs"
 	"flowd/store"
 	"flowd/workflow"
@@ -56,6 +57,7 @@ type Config struct {
 // Service is an open data folder. It is safe for concurrent use.
 type Service struct {
 	config    Config
+	settings  *operator.Settings
 	mounts    vfs.FS
 	owner     *ownership
 	store     *store.Store
@@ -85,6 +87,9 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 		return nil, err
 	}
 	s := &Service{config: config, mounts: mounts, notifier: newNotifier(config.Clock, config.Logger)}
+	if s.settings, err = operator.Load(config.DataDir); err != nil {
+		return nil, invalidf("%v", err)
+	}
 	if s.owner, err = takeOwnership(ctx, config.DataDir, config.Server); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,172 @@
+// Package config reads the operator's settings, which flowd run and flowd serve both find in DATA/conf/flowd.yaml.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	goyaml "go.yaml.in/yaml/v4"
+
+	"flowd/internal/textfile"
+)
+
+// Settings is the file's content. Every key may be left out, and so may the file.
+type Settings struct {
+	// Path is where the file is, or would be, for messages that tell the operator what to set.
+	Path string `yaml:"-"`
+
+	Email    Email    `yaml:"email"`
+	SSH      SSH      `yaml:"ssh"`
+	Commands Commands `yaml:"commands"`
+	Spark    Spark    `yaml:"spark"`
+	Shell    Shell    `yaml:"shell"`
+}
+
+// Email says how to reach the mail server.
+type Email struct {
+	Host     string `yaml:"host"`
+	Port     Port   `yaml:"port"`
+	From     string `yaml:"from"`
+	TLS      TLS    `yaml:"tls"`
+	CAFile   File   `yaml:"ca_file"`
+	Username string `yaml:"username"`
+	Password Secret `yaml:"password"`
+}
+
+// SSH holds what ssh and git steps log in with, and the hosts that they trust.
+type SSH struct {
+	Keys       List[File] `yaml:"keys"`
+	Passphrase Secret     `yaml:"passphrase"`
+	KnownHosts List[File] `yaml:"known_hosts"`
+}
+
+// Commands are the programs that steps run, each with its first arguments.
+type Commands struct {
+	Java        List[string] `yaml:"java"`
+	SparkSubmit List[string] `yaml:"spark-submit"`
+	Git         List[string] `yaml:"git"`
+	MapReduce   List[string] `yaml:"map-reduce"`
+	Pig         List[string] `yaml:"pig"`
+}
+
+// Spark says where Spark steps run.
+type Spark struct {
+	// Master replaces the master of every step.
+	Master string `yaml:"master"`
+	// Cluster lets steps go to the cluster that they name, with their URIs as written.
+	Cluster bool `yaml:"cluster"`
+}
+
+// Shell holds the settings of shell steps.
+type Shell struct {
+	// Installed are the commands that steps find on the PATH instead of flowd's stand-ins.
+	Installed List[StandIn] `yaml:"installed"`
+}
+
+// TLS says how a connection to the mail server is encrypted.
+type TLS string
+
+// The ways to encrypt. The zero value leaves the choice to the action.
+const (
+	StartTLS    TLS = "starttls"
+	ImplicitTLS TLS = "implicit"
+	NoTLS       TLS = "none"
+)
+
+// UnmarshalYAML reads one of the known words.
+func (t *TLS) UnmarshalYAML(node *goyaml.Node) error {
+	return choose(node, t, StartTLS, ImplicitTLS, NoTLS)
+}
+
+// StandIn names a cluster command that flowd can serve itself.
+type StandIn string
+
+// The stand-ins.
+const (
+	HDFS    StandIn = "hdfs"
+	Hadoop  StandIn = "hadoop"
+	Hive    StandIn = "hive"
+	Beeline StandIn = "beeline"
+)
+
+// StandIns lists them all.
+func StandIns() []StandIn { return []StandIn{HDFS, Hadoop, Hive, Beeline} }
+
+// UnmarshalYAML reads one of the known words.
+func (s *StandIn) UnmarshalYAML(node *goyaml.Node) error { return choose(node, s, StandIns()...) }
+
+func choose[T ~string](node *goyaml.Node, into *T, choices ...T) error {
+	*into = T(strings.ToLower(strings.TrimSpace(node.Value)))
+	if !slices.Contains(choices, *into) {
+		return fmt.Errorf("%q is not one of %v", node.Value, choices)
+	}
+	return nil
+}
+
+// Port is a TCP port, or 0 if none is given.
+type Port uint16
+
+// List is a list, for which a single value may stand.
+type List[T any] []T
+
+// File is an absolute path. In the settings it may start with ~/, or be relative to their folder.
+type File string
+
+func (f File) absolute(folder string) (File, error) {
+	name := string(f)
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		home, err := os.UserHomeDir()
+		return File(filepath.Join(home, rest)), err
+	}
+	if name == "" || filepath.IsAbs(name) {
+		return f, nil
+	}
+	return File(filepath.Join(folder, name)), nil
+}
+
+// Secret says where a password is kept, so that neither the settings nor a record ever hold one.
+type Secret struct {
+	File File   `yaml:"file"`
+	Env  string `yaml:"env"`
+}
+
+// IsZero reports whether the settings name no secret.
+func (s Secret) IsZero() bool { return s == Secret{} }
+
+// Reveal reads the secret afresh, so that it can be changed without a restart. It is empty if none is named.
+func (s Secret) Reveal() (string, error) {
+	switch {
+	case s.Env != "":
+		value, set := os.LookupEnv(s.Env)
+		if !set {
+			return "", fmt.Errorf("the environment variable %s is not set", s.Env)
+		}
+		return value, nil
+	case s.File == "":
+		return "", nil
+	}
+	data, err := os.ReadFile(string(s.File))
+	if err != nil {
+		return "", err
+	}
+	text, err := textfile.Decode(data)
+	return strings.TrimRight(text, "\n"), err
+}
+
+func (s *Secret) check() error {
+	if s.File != "" && s.Env != "" {
+		return errors.New("give file or env, not both")
+	}
+	return nil
+}
+
+func (e *Email) check() error {
+	if (e.Username == "") != e.Password.IsZero() {
+		return errors.New("give both username and password, or neither")
+	}
+	return nil
+}
