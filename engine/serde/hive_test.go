@@ -75,7 +75,11 @@ func (e exchange) write(t *testing.T, dir, writer string) string {
 	for _, field := range columnsOf(t, e.columns) {
 		names = append(names, field.Name)
 	}
-	return script + "INSERT OVERWRITE TABLE t SELECT " + strings.Join(names, ", ") + " FROM source;\n"
+	source := "source"
+	if strings.Contains(e.storage, "PARQUET") {
+		source = "source_without_empties"
+	}
+	return script + "INSERT OVERWRITE TABLE t SELECT " + strings.Join(names, ", ") + " FROM " + source + ";\n"
 }
 
 // read prints each row after the names of the exchange and of the writer.
@@ -88,31 +92,34 @@ func (e exchange) read(t *testing.T, dir, writer string) string {
 		fmt.Sprintf("SELECT '%s by %s', t.* FROM t;\n", e.name, writer)
 }
 
-// writeSource makes the text table that the exchanges are filled from.
-func writeSource(t *testing.T, dir string) (declaration string) {
+// writeSources makes the text tables that the exchanges are filled from.
+func writeSources(t *testing.T) (declarations string) {
 	format := newFormat(t, "", columnsOf(t, "id:bigint,"+everyShape), nil)
 	batch := sample(11, format.Columns(), exchangedRows)
 	for row := range column.Resize[int64](batch[0], exchangedRows) {
 		batch[0].Ints[row] = int64(row)
 	}
-	for _, v := range batch {
-		forHive(v)
+	write := func(name string) string {
+		content, _, err := encode(format, compressing(t, nil), batch, exchangedRows)
+		check(t, err)
+		return declare(t, name, everyShape, "", filepath.Dir(save(t, t.TempDir(), "", content).File))
 	}
-	content, _, err := encode(format, compressing(t, nil), batch, exchangedRows)
-	check(t, err)
-	save(t, dir, "", content)
-	return declare(t, "source", everyShape, "", dir)
+	declarations = write("source")
+	for _, v := range batch {
+		dropEmpties(v)
+	}
+	return declarations + write("source_without_empties")
 }
 
-// forHive makes empty arrays and maps NULL, since Hive 2.3 cannot write them to Parquet.
-func forHive(v *column.Vector) {
+// dropEmpties makes empty arrays and maps NULL, since Hive 2.3 cannot write them to Parquet.
+func dropEmpties(v *column.Vector) {
 	for row := range v.Nulls {
 		if kind := v.Type.Kind; (kind == types.Array || kind == types.Map) && v.Offsets[row] == v.Offsets[row+1] {
 			v.Nulls[row] = true
 		}
 	}
 	for _, child := range v.Children {
-		forHive(child)
+		dropEmpties(child)
 	}
 }
 
@@ -160,7 +167,7 @@ func byLabel(lines []string) map[string][]string {
 
 func TestHiveReadsOurFilesAndWeReadHives(t *testing.T) {
 	launcher, dir := testenv.Peer(t, "real-hive"), t.TempDir()
-	ours := writeSource(t, t.TempDir())
+	ours := writeSources(t)
 	theirs, reading := ours, ""
 	for _, e := range exchanges {
 		ours += e.write(t, dir, "flowd")

@@ -50,7 +50,7 @@ func (s sampler) add(v *column.Vector, nullable bool) {
 	for i := range map[bool]int{true: 1, false: s.IntN(4)}[v.Type.Kind == types.Struct] {
 		for part, child := range v.Children {
 			if v.Type.Kind == types.Map && part == 0 {
-				child.AppendString(fmt.Sprint("k", i))
+				child.AppendString("abc"[i : i+1]) // in the order of Java's hash too
 			} else {
 				s.add(child, true)
 			}
