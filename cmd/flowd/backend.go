@@ -50,7 +50,10 @@ func (g *globals) openBackend(ctx context.Context) (backend, error) {
 	}
 	if server == nil {
 		logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-		return service.Open(ctx, service.Config{DataDir: dir, Mounts: g.mounts, Logger: logger})
+		return service.Open(ctx, service.Config{DataDir: dir, Mounts: g.mounts, Pools: g.pools, Logger: logger})
+	}
+	if len(g.pools) > 0 {
+		return nil, usagef("the server that holds %s has its own pools: leave --pool out, or give it to 'flowd serve'", dir)
 	}
 	token, err := auth.ReadToken(dir)
 	if err != nil {

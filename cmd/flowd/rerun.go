@@ -23,9 +23,10 @@ func newRerunCommand(g *globals) *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&request.FailedOnly, "failed", false, "keep the steps that succeeded")
-	cmd.Flags().StringSliceVar(&request.Skip, "skip", nil, "keep these `STEPS`, which must have succeeded")
+	cmd.Flags().StringSliceVar(&request.Skip, "skip", nil, "keep these `STEPS`, with the outcomes that they had")
 	cmd.MarkFlagsMutuallyExclusive("failed", "skip")
 	defines.add(cmd)
 	options.add(cmd)
+	g.addPoolFlag(cmd)
 	return cmd
 }

@@ -11,6 +11,8 @@ import (
 type globals struct {
 	data   string
 	mounts []string
+	// pools is set only by the commands that drive runs.
+	pools map[string]int
 }
 
 func newRootCommand() *cobra.Command {
@@ -68,6 +70,10 @@ func (g *globals) dataDir() (string, error) {
 		return "", usagef("cannot use the data folder: %w", err)
 	}
 	return dir, nil
+}
+
+func (g *globals) addPoolFlag(cmd *cobra.Command) {
+	cmd.Flags().StringToIntVar(&g.pools, "pool", nil, "limit the steps that run at once in a pool, as `NAME=SLOTS` (repeatable)")
 }
 
 // addHiveServerFlag declares --hive-server, which is refused until HiveServer2 is supported.

@@ -34,6 +34,7 @@ func newRunCommand(g *globals) *cobra.Command {
 	flags.add(cmd)
 	cmd.Flags().StringVar(&deployed, "workflow", "", "run the deployed workflow `NAME` instead of an APP")
 	options.add(cmd)
+	g.addPoolFlag(cmd)
 	addHiveServerFlag(cmd)
 	return cmd
 }

@@ -53,7 +53,7 @@ func newServeCommand(g *globals) *cobra.Command {
 	flags.StringVar(&listen, "listen", "127.0.0.1:11000", "listen at `HOST:PORT`; port 0 picks a free one")
 	flags.StringVar(&store, "store", "", "keep runs in the database at `URL` (only the default, SQLite, is supported yet)")
 	flags.StringSliceVar(&config.PassEnv, "pass-env", nil, "let steps see these environment variables; `NAMES` may hold *")
-	flags.StringToIntVar(&config.Pools, "pool", nil, "limit the steps that run at once in a pool, as `NAME=SLOTS` (repeatable)")
+	g.addPoolFlag(cmd)
 	addHiveServerFlag(cmd)
 	return cmd
 }
@@ -73,7 +73,7 @@ func serve(cmd *cobra.Command, g *globals, address string, config service.Config
 	}
 	defer listener.Close()
 	logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	config.DataDir, config.Mounts, config.Logger = dir, g.mounts, logger
+	config.DataDir, config.Mounts, config.Pools, config.Logger = dir, g.mounts, g.pools, logger
 	svc, err := service.Open(cmd.Context(), config)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"flowd/internal/service"
+	"flowd/workflow"
 )
 
 func TestRestartRecoversAttemptsWithTheirValues(t *testing.T) {
@@ -98,6 +99,10 @@ func TestCommandsDriveOnlyTheirOwnRuns(t *testing.T) {
 	second := two.submit(yaml(`b: {HIVE}`))
 	if _, err := two.Kill(t.Context(), first); !errors.Is(err, service.ErrConflict) {
 		t.Errorf("killing another command's run: %v", err)
+	}
+	suspending := service.Source{Definition: oozie("end"), Params: pairs([]string{"oozie.suspend.on.nodes=*"})}
+	if _, err := two.Submit(t.Context(), service.SubmitRequest{Source: suspending}); !errors.Is(err, workflow.ErrInvalid) {
+		t.Errorf("a run that nobody could resume: %v", err)
 	}
 	two.next("b").succeed()
 	two.ends(second, "SUCCEEDED b:succeeded")

@@ -86,9 +86,17 @@ func (s *Service) loadDeployed(ctx context.Context, name string, request app.Req
 
 func (s *Service) newID() string { return workflow.RunID(s.counter.Add(1)-1, s.epoch) }
 
+// admit refuses a workflow that this process could not see through.
+func (s *Service) admit(wf *workflow.Workflow) error {
+	if !s.config.Server && wf.Properties[run.SuspendProperty] != "" {
+		return invalidf("%s needs a server, since nothing else can resume the run; start one with 'flowd serve'", run.SuspendProperty)
+	}
+	return s.scheduler.CheckPools(wf)
+}
+
 // start completes the record of a new run and hands it to the scheduler.
 func (s *Service) start(wf *workflow.Workflow, record workflow.Run, tick *scheduler.Tick) (workflow.Progress, error) {
-	if err := s.scheduler.CheckPools(wf); err != nil && record.Ending == "" {
+	if err := s.admit(wf); err != nil && record.Ending == "" {
 		return workflow.Progress{}, err
 	}
 	record.Workflow, record.Status = wf.Name, workflow.RunPrep
@@ -156,7 +164,7 @@ func (s *Service) rerun(job scheduler.Job, failedOnly bool, skip []string) (err 
 	if !job.Run.Status.Ended() {
 		return fmt.Errorf("%w: E0805: run %s is %s; only one that has ended can be rerun", ErrConflict, job.Run.ID, job.Run.Status)
 	}
-	if err := s.scheduler.CheckPools(job.Workflow); err != nil {
+	if err := s.admit(job.Workflow); err != nil {
 		return err
 	}
 	if job.Run, job.Records, err = run.Rerun(job.Workflow, job.Run, job.Records, failedOnly, skip); err != nil {

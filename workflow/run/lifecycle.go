@@ -6,6 +6,9 @@ import (
 	"flowd/workflow"
 )
 
+// SuspendProperty is the job property that names the steps before which a run suspends itself; "*" names all.
+const SuspendProperty = "oozie.suspend.on.nodes"
+
 func (Begin) apply(s *State) {
 	if s.run.Status == workflow.RunPrep {
 		s.setStatus(workflow.RunRunning)
@@ -90,10 +93,9 @@ func (Resume) apply(s *State) {
 	s.ready, s.held = append(s.ready, s.held...), nil
 }
 
-// suspendOnNodes reads the job property that names the steps to suspend before; "*" names all.
 func suspendOnNodes(wf *workflow.Workflow) map[string]bool {
 	names := map[string]bool{}
-	for _, name := range SplitNames(wf.Properties["oozie.suspend.on.nodes"]) {
+	for _, name := range SplitNames(wf.Properties[SuspendProperty]) {
 		names[name] = true
 	}
 	return names
