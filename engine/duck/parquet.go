@@ -38,13 +38,23 @@ func fileList(files []string) string {
 	return "string_split(" + functions.QuoteText(globCharacters.Replace(strings.Join(files, "\n//\n"))) + ", '\n//\n')"
 }
 
+// A file may hold a timestamp in any of these forms, and no one type of DuckDB's has both the range and the
+// nanoseconds of Hive's INT96, which arrives as a date and a time.
+const (
+	storedTimestamp = "UNION(micros TIMESTAMP, zoned TIMESTAMPTZ, nanos TIMESTAMP_NS, parts STRUCT(date DATE, time TIME_NS))"
+
+	storedTimestampNanos = "(CAST(coalesce(CAST((%[1]s).parts.date - DATE '1970-01-01' AS BIGINT) * 86400000000, " +
+		"epoch_us((%[1]s).micros), epoch_us((%[1]s).zoned), epoch_ns((%[1]s).nanos) * 0) AS HUGEINT) * 1000 + " +
+		"coalesce(epoch_ns((%[1]s).parts.time), epoch_ns((%[1]s).nanos), 0))"
+)
+
 func (e *emitter) parquetFiles(node *ParquetFiles) string {
 	var schema, list []string
 	unmarkedBytesAreText := true
 	for _, c := range node.Columns {
 		stored := functions.SpellType(c.Type, func(t types.Type) string {
 			if t.Kind == types.Timestamp {
-				return "TIMESTAMP"
+				return storedTimestamp
 			}
 			return functions.DuckType(t)
 		})
@@ -52,7 +62,7 @@ func (e *emitter) parquetFiles(node *ParquetFiles) string {
 		list = append(list, convertLeaves(name(c), c.Type, 0, func(sql string, t types.Type) string { return e.fromParquet(sql, t, node.Zone) })+" AS "+name(c))
 		unmarkedBytesAreText = unmarkedBytesAreText && !c.Type.Contains(types.Binary)
 	}
-	input := clause{from: fmt.Sprintf("read_parquet(%s, schema = MAP{%s}, hive_partitioning = false, binary_as_string = %t, utf8_validation = 'replace')",
+	input := clause{from: fmt.Sprintf("read_parquet(%s, schema = MAP{%s}, hive_partitioning = false, binary_as_string = %t, utf8_validation = 'replace', int96_as = 'struct')",
 		fileList(node.Files), strings.Join(schema, ", "), unmarkedBytesAreText)}
 	if node.RowsPerFile > 0 {
 		input.where = []string{fmt.Sprintf("file_row_number < %d", node.RowsPerFile)}
@@ -63,7 +73,7 @@ func (e *emitter) parquetFiles(node *ParquetFiles) string {
 func (e *emitter) fromParquet(sql string, t types.Type, zone *time.Location) string {
 	switch t.Kind {
 	case types.Timestamp:
-		if sql = "(CAST(epoch_us(" + sql + ") AS HUGEINT) * 1000)"; zone != nil {
+		if sql = fmt.Sprintf(storedTimestampNanos, sql); zone != nil {
 			return e.useKernel("wall clock", functions.WallClock(zone), []*column.Vector{nil}, []string{sql})
 		}
 	case types.Varchar:

@@ -174,9 +174,16 @@ func TestHiveReadsOurFilesAndWeReadHives(t *testing.T) {
 		theirs += e.write(t, dir, "Hive")
 		reading += e.read(t, dir, "flowd") + e.read(t, dir, "Hive")
 	}
+	// We cut timestamps to microseconds when we write Parquet, but not when we read it.
+	const finest = "9999-12-31 23:59:59.123456789"
+	fine := exchange{name: "nanoseconds", storage: "STORED AS PARQUET", columns: "ts:timestamp"}
+	theirs += fine.write(t, dir, "Hive") + "INSERT OVERWRITE TABLE t SELECT 1, '" + finest + "';\n"
+	reading += fine.read(t, dir, "Hive")
+
 	runEngine(t, ours)
 	hive := byLabel(runHive(t, launcher, theirs+reading))
 	flowd := byLabel(runEngine(t, reading))
+	expect(t, flowd["nanoseconds by Hive"], nil, "1\t"+finest)
 	for _, e := range exchanges {
 		want := hive[e.name+" by Hive"]
 		if len(want) != exchangedRows {
