@@ -93,7 +93,7 @@ func newGraphNode(step *workflow.Step, record *workflow.StepRun) graphNode {
 	}
 	node.Label = string(label)
 	if !hasCard(step.Kind) {
-		if step.Kind == workflow.KillStep && record.Status.Ended() && record.Status != workflow.StepSkipped {
+		if step.Kind == workflow.KillStep && record.Status == workflow.StepSucceeded {
 			node.Status = workflow.StepKilled
 		}
 		node.Size = layout.Size{Width: len(label)*characterWidth + 24, Height: pillHeight}

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -27,7 +28,9 @@ type runPage struct {
 	Graph graph
 	// Cause is the step that a failed or killed run is blamed on, if there is one.
 	Cause *stepView
-	Cards []*stepView
+	// Afterword is the run's own error, if that says something else than Cause.
+	Afterword string
+	Cards     []*stepView
 }
 
 // stepView is an action or a decision, or one item of a repeated step.
@@ -83,6 +86,9 @@ func (d *dashboard) run(w http.ResponseWriter, r *http.Request) error {
 	}
 	if len(failed) > 0 && run.Status.Ended() && run.Status != workflow.RunSucceeded {
 		page.Cause = slices.MinFunc(failed, func(a, b *stepView) int { return a.Ended.Compare(b.Ended) })
+		if !strings.Contains(run.Error, page.Cause.Error) {
+			page.Afterword = run.Error
+		}
 	}
 	if len(page.Cards) <= maxOpenSteps {
 		failed = append(failed, others...)

@@ -182,4 +182,6 @@ type Deployment struct {
 	ScheduledThrough time.Time `json:"scheduled_through,omitzero"`
 	// NextRun is when the schedule fires next.
 	NextRun time.Time `json:"next_run,omitzero"`
+	// Warnings are filled in only when the workflow is deployed.
+	Warnings []Problem `json:"warnings,omitempty"`
 }

@@ -46,7 +46,7 @@ func (program) Command(attempt *scheduler.Attempt, site launch.Site) (command la
 	}
 	command.Args = append([]string{name(attempt)}, spec.Args.Strings()...)
 	// A step that sets PATH for its own commands still finds its program in the usual places.
-	for _, env := range []launch.Environment{command.Env, {searchPath(site)}} {
+	for _, env := range []launch.Environment{command.Env, {searchPath(".", site)}} {
 		if file, found := env.LookPath(name(attempt), site.Dir); found {
 			command.Path = file
 			return command, nil
@@ -60,18 +60,22 @@ func (program) Command(attempt *scheduler.Attempt, site launch.Site) (command la
 		"working folder nor on the PATH; %s", attempt.Step.Position, name(attempt), remedy)
 }
 
-func searchPath(site launch.Site) string {
+func searchPath(first string, site launch.Site) string {
 	folders := site.Env.Get("PATH")
 	if folders == "" {
 		folders = "/usr/local/bin:/usr/bin:/bin"
 	}
-	return "PATH=.:" + folders
+	return "PATH=" + first + ":" + folders
 }
 
 func environment(attempt *scheduler.Attempt, site launch.Site) (launch.Environment, error) {
 	spec := attempt.Spec.Shell
+	first := site.Dir
+	if spec.BaseName {
+		first = "." // as in Oozie, where it follows a script's cd
+	}
 	entries := []string{
-		searchPath(site),
+		searchPath(first, site),
 		"PWD=" + site.Dir,
 		"FLOWD_RUN_ID=" + attempt.Run.ID,
 		"FLOWD_STEP=" + attempt.Key.Name,

@@ -29,6 +29,7 @@ func newDeployCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			printWarnings(cmd.ErrOrStderr(), deployed.Warnings)
 			if _, onServer := b.(*client.Client); !onServer && deployed.Schedule != nil {
 				defer fmt.Fprintln(cmd.ErrOrStderr(), "Schedules fire only while 'flowd serve' runs on this data folder.")
 			}

@@ -59,6 +59,12 @@ func printable(text string) string {
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
+func printWarnings(w io.Writer, warnings []workflow.Problem) {
+	for _, warning := range warnings {
+		fmt.Fprintln(w, "warning:", printable(warning.Error()))
+	}
+}
+
 // printRun prints a run for people or as JSON, and returns it.
 func printRun(cmd *cobra.Command, b backend, id string, asJSON bool) (*workflow.Run, error) {
 	run, err := b.Get(cmd.Context(), id)
@@ -71,9 +77,7 @@ func printRun(cmd *cobra.Command, b backend, id string, asJSON bool) (*workflow.
 	r := report{bufio.NewWriter(cmd.OutOrStdout()), func(step workflow.StepRecord) (service.LogPart, error) {
 		return b.Log(cmd.Context(), id, service.LogRequest{Step: step.Name, Item: step.Item, AttemptID: step.AttemptID, Offset: -logTailBytes})
 	}}
-	for _, warning := range run.Warnings {
-		r.lines("", "warning: "+warning.Error())
-	}
+	printWarnings(cmd.ErrOrStderr(), run.Warnings)
 	for _, step := range run.Steps {
 		r.step(step)
 	}

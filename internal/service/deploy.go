@@ -50,6 +50,7 @@ func (s *Service) Deploy(ctx context.Context, source Source) (*workflow.Deployme
 			return nil, err
 		}
 	}
+	deployment.Warnings = wf.Warnings
 	return &deployment, s.setNextRun(&deployment)
 }
 

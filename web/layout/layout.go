@@ -130,13 +130,14 @@ func settle(column []*cell, neighbours func(*cell) []*cell) {
 	var heights []int
 	for _, c := range column {
 		heights = heights[:0]
-		for _, n := range neighbours(c) {
-			// A lane follows the lane before it rather than the nodes that feed it, and so stays straight.
-			if c.size.Height == 0 && n.size.Height == 0 {
-				heights = append(heights[:0], n.middle)
-				break
+		// Nodes line up with nodes and lanes with lanes, where there are any, so that both run straight.
+		all := neighbours(c)
+		alike := func(n *cell) bool { return (n.size.Height == 0) == (c.size.Height == 0) }
+		anyAlike := slices.ContainsFunc(all, alike)
+		for _, n := range all {
+			if alike(n) || !anyAlike {
+				heights = append(heights, n.middle)
 			}
-			heights = append(heights, n.middle)
 		}
 		if slices.Sort(heights); len(heights) > 0 {
 			c.middle = (heights[(len(heights)-1)/2] + heights[len(heights)/2]) / 2
