@@ -22,10 +22,11 @@ type difference struct {
 }
 
 var differences = map[string]difference{
-	"substitution/set-unknown-hive-key":      {why: "an unknown setting is accepted with a warning"},
-	"strict/checks-defaults-cartesian-hive2": {why: "every strict check is off by default"},
-	"substitution/set-env-refused":           {why: "Hive's error has no text", fails: "env:* variables can not be set"},
-	"substitution/set-undefined-hivevar":     {why: "Hive's error has no text", fails: "hivevar:nope is undefined as a hive variable"},
+	"strict/partition-filter-one-side-of-join": {why: "Hive names the alias that has a filter", fails: `No partition predicate for Alias "b" Table "hits"`},
+	"substitution/set-unknown-hive-key":        {why: "an unknown setting is accepted with a warning"},
+	"strict/checks-defaults-cartesian-hive2":   {why: "every strict check is off by default"},
+	"substitution/set-env-refused":             {why: "Hive's error has no text", fails: "env:* variables can not be set"},
+	"substitution/set-undefined-hivevar":       {why: "Hive's error has no text", fails: "hivevar:nope is undefined as a hive variable"},
 }
 
 // keyPhrase finds what people search for in Hive's errors. Each recorded error must hold at least one phrase.

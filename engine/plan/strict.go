@@ -20,8 +20,8 @@ func violation(rule settings.StrictRule, pos diag.Pos, code int, message, remedy
 
 func noPartitionPredicate(scan *Scan) Violation {
 	return violation(settings.NoPartitionPredicate, scan.Pos, 10041,
-		fmt.Sprintf(`No partition predicate found for Alias "%s" Table "%s". `+
-			"Queries against partitioned tables without a partition filter are disabled for safety reasons in strict mode", scan.Alias, scan.Table.Name),
+		fmt.Sprintf("No partition predicate found in strict mode. Queries against partitioned tables without a partition filter "+
+			`are disabled for safety reasons. No partition predicate for Alias "%s" Table "%s"`, scan.Alias, scan.Table.Name),
 		fmt.Sprintf("Add a condition on a partition column, such as WHERE %s.%s = ...", scan.Alias, scan.Keys[0].Name))
 }
 

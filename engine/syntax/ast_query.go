@@ -195,7 +195,7 @@ type Sample struct {
 type DerivedTable struct {
 	At
 	Query   *Query
-	Alias   string   // may be empty
+	Alias   string
 	Columns []string // optional
 }
 

@@ -53,14 +53,24 @@ func (p *parser) joinKind() (kind JoinKind, ok bool) {
 	return kind, true
 }
 
+// derivedTable reads: "(" query ")" [AS] alias ["(" names ")"]. No Hive takes one without an alias.
+func (p *parser) derivedTable(at At) *DerivedTable {
+	table := &DerivedTable{At: at, Query: p.enclosedQuery(), Alias: p.alias()}
+	if table.Alias == "" {
+		p.unrecognized(" in subquery source; give the subquery an alias")
+	}
+	table.Columns = p.names()
+	return table
+}
+
 func (p *parser) sourceItem() TableExpr {
 	at := p.here()
 	switch t := p.peek(0); {
 	case t.opensQuery:
-		return &DerivedTable{at, p.enclosedQuery(), p.alias(), p.names()}
+		return p.derivedTable(at)
 	case p.at("table", "(", "values"):
 		p.next++
-		return &DerivedTable{at, p.enclosedQuery(), p.alias(), p.names()}
+		return p.derivedTable(at)
 	case p.accept("("):
 		source := p.source()
 		p.expect(")")

@@ -1,0 +1,38 @@
+package tpc
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Check compares printed rows with the published answer.
+func (q Query) Check(rows [][]string) error {
+	lines := strings.Split(strings.TrimSuffix(q.Answer, "\n"), "\n")[1:]
+	if len(rows) != len(lines) {
+		return fmt.Errorf("got %d rows, want %d", len(rows), len(lines))
+	}
+	for i, line := range lines {
+		if !slices.EqualFunc(rows[i], strings.Split(line, "|"), sameField) {
+			return fmt.Errorf("row %d:\n got %s\nwant %s", i+1, strings.Join(rows[i], "|"), line)
+		}
+	}
+	return nil
+}
+
+// leastRoundedScale is the fewest decimals to which Hive rounds a quotient or a mean.
+const leastRoundedScale = 6
+
+// sameField allows a number to differ by the rounding to Hive's scale, or by that of a double.
+func sameField(got, want string) bool {
+	if got == want || got == "NULL" && want == "" {
+		return true
+	}
+	a, errA := strconv.ParseFloat(got, 64)
+	b, errB := strconv.ParseFloat(want, 64)
+	_, decimals, _ := strings.Cut(got, ".")
+	tolerance := max(math.Pow10(-max(len(decimals), leastRoundedScale)), math.Abs(b)*1e-12)
+	return errA == nil && errB == nil && math.Abs(a-b) <= tolerance
+}

@@ -1,0 +1,119 @@
+// Package tpc takes the data, queries and answers of TPC-H and TPC-DS from the generators that DuckDB includes.
+package tpc
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"flowd/engine/column"
+	"flowd/engine/duck"
+	"flowd/engine/functions"
+	"flowd/engine/types"
+)
+
+// Suite is one of the two benchmarks.
+type Suite struct{ name, generator string }
+
+// The suites.
+var (
+	H  = Suite{"tpch", "dbgen"}
+	DS = Suite{"tpcds", "dsdgen"}
+)
+
+// Table is a generated table, kept as one Parquet file in a folder of its name.
+type Table struct {
+	Name string
+	// Columns is the list for Hive's CREATE TABLE.
+	Columns string
+}
+
+// Query is one query of a suite.
+type Query struct {
+	Number string
+	SQL    string // DuckDB's
+	// Answer has a line of names and then one for each row, with | between fields.
+	// It is empty at a scale for which none is published.
+	Answer string
+}
+
+// Dataset is a suite at one scale.
+type Dataset struct {
+	Dir     string
+	Tables  []Table
+	Queries []Query
+}
+
+// Text runs DuckDB's SQL, whose result must be so many strings, and returns the rows.
+func Text(ctx context.Context, pool *duck.Pool, sql string, columns int) ([][]string, error) {
+	var rows [][]string
+	program := &duck.Program{SQL: sql, Fields: slices.Repeat([]types.Field{{Type: types.Of(types.String)}}, columns)}
+	err := pool.Run(ctx, program, func(batch []*column.Vector, count int) error {
+		for i := range count {
+			row := make([]string, columns)
+			for at, vector := range batch {
+				row[at] = vector.Strings[i]
+			}
+			rows = append(rows, row)
+		}
+		return nil
+	}, nil)
+	return rows, err
+}
+
+// Generate writes the suite's tables under a folder.
+func (s Suite) Generate(ctx context.Context, scale float64, dir string) (*Dataset, error) {
+	// Statements that follow each other get the same instance, and so see its tables.
+	pool := duck.NewPool(filepath.Join(dir, "_spill"), 0)
+	defer pool.Close()
+	if _, err := Text(ctx, pool, fmt.Sprintf("CALL %s(sf = %v)", s.generator, scale), 0); err != nil {
+		return nil, err
+	}
+	tables, err := Text(ctx, pool, `SELECT table_name, string_agg(column_name || ' ' || replace(data_type, 'VARCHAR', 'STRING'), ', ' ORDER BY column_index)
+		FROM duckdb_columns() WHERE NOT internal GROUP BY ALL ORDER BY ALL`, 2)
+	if err != nil {
+		return nil, err
+	}
+	data := &Dataset{Dir: dir}
+	for _, table := range tables {
+		data.Tables = append(data.Tables, Table{Name: table[0], Columns: table[1]})
+		if err := os.MkdirAll(filepath.Join(dir, table[0]), 0o700); err != nil {
+			return nil, err
+		}
+		if _, err := Text(ctx, pool, fmt.Sprintf("COPY %s TO %s", table[0], data.file(table[0])), 0); err != nil {
+			return nil, err
+		}
+	}
+	queries, err := Text(ctx, pool, fmt.Sprintf(`SELECT q.query_nr::VARCHAR, query, coalesce(answer, '')
+		FROM %[1]s_queries() q LEFT JOIN %[1]s_answers() a ON a.query_nr = q.query_nr AND scale_factor = %[2]v ORDER BY q.query_nr`, s.name, scale), 3)
+	for _, query := range queries {
+		data.Queries = append(data.Queries, Query{Number: query[0], SQL: strings.TrimRight(query[1], "; \n"), Answer: query[2]})
+	}
+	return data, err
+}
+
+func (d *Dataset) file(table string) string {
+	return functions.QuoteText(filepath.Join(d.Dir, table, "data.parquet"))
+}
+
+// CreateTables is the HiveQL that declares the tables, given the URI under which their folders are.
+func (d *Dataset) CreateTables(uri string) string {
+	var script strings.Builder
+	for _, table := range d.Tables {
+		fmt.Fprintf(&script, "CREATE EXTERNAL TABLE %s (%s) STORED AS PARQUET LOCATION '%s/%[1]s';\n", table.Name, table.Columns, uri)
+	}
+	return script.String()
+}
+
+// CreateViews shows DuckDB the files under the tables' names.
+func (d *Dataset) CreateViews(ctx context.Context, pool *duck.Pool) error {
+	for _, table := range d.Tables {
+		if _, err := Text(ctx, pool, fmt.Sprintf("CREATE VIEW %s AS FROM read_parquet(%s)", table.Name, d.file(table.Name)), 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
