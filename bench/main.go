@@ -33,6 +33,9 @@ var measures = []measure{
 	{"server", serverStart},
 	{"script", exampleScript},
 	{"cold", coldStart},
+	{"tpch", tpcH},
+	{"tpcds", tpcDS},
+	{"limit", fetchWithLimit},
 }
 
 // row is one figure, in a unit in which less is better.

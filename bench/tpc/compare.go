@@ -8,9 +8,8 @@ import (
 	"strings"
 )
 
-// Check compares printed rows with the published answer.
-func (q Query) Check(rows [][]string) error {
-	lines := strings.Split(strings.TrimSuffix(q.Answer, "\n"), "\n")[1:]
+// Check compares printed rows with the lines of an answer.
+func Check(rows [][]string, lines []string) error {
 	if len(rows) != len(lines) {
 		return fmt.Errorf("got %d rows, want %d", len(rows), len(lines))
 	}

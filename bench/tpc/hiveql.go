@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-var token = regexp.MustCompile(`'[^']*'|"[^"]*"|[\w.]+|[<>!=|]+|\S`)
+var token = regexp.MustCompile(`--.*\n|'[^']*'|"[^"]*"|[\w.]+|[<>!=|]+|\S`)
 
 // level is what is known inside one pair of parentheses.
 type level struct {
@@ -16,10 +16,13 @@ type level struct {
 	sorting, spelled bool
 }
 
-// HiveQL is the query with three changes of spelling: backticks for quoted names, an alias for each
-// subquery in FROM, and NULLS LAST where DuckDB's default order is meant.
+// refused respells what Hive refuses: an alias of the select list in a GROUP BY, and a date plus a number.
+var refused = strings.NewReplacer("GROUP BY\n        supplier_no", "GROUP BY l_suppkey", "d1.d_date + 5", "date_add(d1.d_date, 5)")
+
+// HiveQL is the query in Hive's spelling: backticks for quoted names, an alias for each subquery
+// in FROM, and NULLS LAST where DuckDB's default order is meant.
 func (q Query) HiveQL() string {
-	tokens := append(token.FindAllString(q.SQL, -1), ";")
+	tokens := append(token.FindAllString(refused.Replace(q.SQL), -1), ";")
 	levels := []level{{}}
 	var out []string
 	for i, text := range tokens {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,9 +36,6 @@ type Table struct {
 type Query struct {
 	Number string
 	SQL    string // DuckDB's
-	// Answer has a line of names and then one for each row, with | between fields.
-	// It is empty at a scale for which none is published.
-	Answer string
 }
 
 // Dataset is a suite at one scale.
@@ -45,6 +43,8 @@ type Dataset struct {
 	Dir     string
 	Tables  []Table
 	Queries []Query
+	suite   Suite
+	scale   float64
 }
 
 // Text runs DuckDB's SQL, whose result must be so many strings, and returns the rows.
@@ -77,7 +77,7 @@ func (s Suite) Generate(ctx context.Context, scale float64, dir string) (*Datase
 	if err != nil {
 		return nil, err
 	}
-	data := &Dataset{Dir: dir}
+	data := &Dataset{Dir: dir, suite: s, scale: scale}
 	for _, table := range tables {
 		data.Tables = append(data.Tables, Table{Name: table[0], Columns: table[1]})
 		if err := os.MkdirAll(filepath.Join(dir, table[0]), 0o700); err != nil {
@@ -87,12 +87,26 @@ func (s Suite) Generate(ctx context.Context, scale float64, dir string) (*Datase
 			return nil, err
 		}
 	}
-	queries, err := Text(ctx, pool, fmt.Sprintf(`SELECT q.query_nr::VARCHAR, query, coalesce(answer, '')
-		FROM %[1]s_queries() q LEFT JOIN %[1]s_answers() a ON a.query_nr = q.query_nr AND scale_factor = %[2]v ORDER BY q.query_nr`, s.name, scale), 3)
+	queries, err := Text(ctx, pool, "SELECT query_nr::VARCHAR, query FROM "+s.name+"_queries() ORDER BY query_nr", 2)
 	for _, query := range queries {
-		data.Queries = append(data.Queries, Query{Number: query[0], SQL: strings.TrimRight(query[1], "; \n"), Answer: query[2]})
+		data.Queries = append(data.Queries, Query{Number: query[0], SQL: strings.TrimRight(query[1], "; \n")})
 	}
 	return data, err
+}
+
+// sampleDeviation finds the one function whose answer differs: for a single value it is 0 in Hive 2, and not NULL.
+var sampleDeviation = regexp.MustCompile(`stddev_samp\((\w+)\)`)
+
+// Answer is the reference for a query: a line for each row, with | between fields. TPC-H's is the published one.
+// This DuckDB lacks those of TPC-DS, so it runs the original query, on a pool that has been given CreateViews.
+func (d *Dataset) Answer(ctx context.Context, pool *duck.Pool, query Query) ([]string, error) {
+	original := sampleDeviation.ReplaceAllString(query.SQL, "(CASE count($1) WHEN 1 THEN 0 ELSE $0 END)")
+	sql := "SELECT concat_ws('|', unpack(coalesce(CAST(COLUMNS(*) AS VARCHAR), 'NULL'))) FROM (" + original + ")"
+	if d.suite == H {
+		sql = fmt.Sprintf("SELECT unnest(string_split(answer, chr(10))[2:-2]) FROM tpch_answers() WHERE query_nr = %s AND scale_factor = %v", query.Number, d.scale)
+	}
+	rows, err := Text(ctx, pool, sql, 1)
+	return slices.Concat(rows...), err
 }
 
 func (d *Dataset) file(table string) string {

@@ -3,39 +3,44 @@ package tpc
 import (
 	"os"
 	"testing"
+
+	"flowd/engine/duck"
 )
 
-func TestTPCH(t *testing.T) { testAnswers(t, H, 0.01, 22) }
+func TestTPCH(t *testing.T) { testAnswers(t, H, 22) }
 
-func TestTPCDS(t *testing.T) {
-	if os.Getenv("CI") == "" && os.Getenv("FLOWD_TEST_PEERS") == "" {
-		t.Skip("the smallest published answers are for a gigabyte of data: set FLOWD_TEST_PEERS=1")
+func TestTPCDS(t *testing.T) { testAnswers(t, DS, 99) }
+
+func testAnswers(t *testing.T, suite Suite, queries int) {
+	scale := 0.01
+	if os.Getenv("CI") != "" || os.Getenv("FLOWD_TEST_PEERS") != "" {
+		scale = 1 // at which hardly any answer is empty
 	}
-	testAnswers(t, DS, 1, 99)
-}
-
-func testAnswers(t *testing.T, suite Suite, scale float64, queries int) {
 	data, err := suite.Generate(t.Context(), scale, t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	if len(data.Queries) != queries {
 		t.Fatalf("got %d queries, want %d", len(data.Queries), queries)
 	}
+	reference := duck.NewPool(t.TempDir(), 0)
+	defer reference.Close()
+	must(t, data.CreateViews(t.Context(), reference))
 	session, err := data.Open(t.Context(), t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer session.Close()
 	for _, query := range data.Queries {
 		t.Run(query.Number, func(t *testing.T) {
+			answer, err := data.Answer(t.Context(), reference, query)
+			must(t, err)
 			rows, err := session.Run(t.Context(), query.HiveQL())
-			if err == nil {
-				err = query.Check(rows)
-			}
-			if err != nil {
-				t.Error(err)
-			}
+			must(t, err)
+			must(t, Check(rows, answer))
 		})
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }
