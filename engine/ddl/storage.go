@@ -101,7 +101,7 @@ func (e Executor) Format(t *catalog.Table, layout *catalog.Layout) (*serde.Forma
 	}
 	return serde.New(serde.Storage{
 		SerDe: layout.Storage.SerDe, InputFormat: layout.Storage.InputFormat, OutputFormat: layout.Storage.OutputFormat,
-		Properties: t.FormatProperties(layout.Storage), Columns: fields, Zone: e.TimeZone(),
+		Properties: t.FormatProperties(layout.Storage), Columns: fields, Zone: e.TimeZone(), Settings: e.Settings,
 		ReadURI: func(uri string) ([]byte, error) {
 			p, err := e.Warehouse.FS().Resolve(uri)
 			if err != nil {

@@ -3,6 +3,8 @@ package serde_test
 import (
 	"errors"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -72,6 +74,7 @@ func TestFilesOfAnotherSchema(t *testing.T) {
 		{"union", avroSerDe, `{"name":"a","type":["int","string"]}`, "", "", "error: uniontype"},
 		{"recursion", avroSerDe, `{"name":"a","type":["null","r"]}`, "", "", "error: Recursive schemas"},
 		{"syntax", avroSerDe, "{\n\"name\" 1}", "", "", "error: avro.schema.literal: line 2"},
+		{"field name", avroSerDe, `{"name":"a b","type":"int"}`, "", "", `error: rename "a b"`},
 		{"map keys", avroSerDe, "m:map<int,int>", "", "", "error: Key of Map can only be a String"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -99,5 +102,14 @@ func TestAvroSchemaURLReplacesTheColumns(t *testing.T) {
 	storage.Properties["avro.schema.url"] = "hdfs:///missing.avsc"
 	if _, err := serde.New(storage); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "missing.avsc") {
 		t.Error(err)
+	}
+}
+
+func TestTransactionalFoldersAreRefused(t *testing.T) {
+	for _, folder := range []string{"base_0000005", "delta_0000006_0000006_0000", "delete_delta_0000007_0000007"} {
+		dir := t.TempDir()
+		check(t, os.Mkdir(filepath.Join(dir, folder), 0o700))
+		rows, err := tryEngine(t, declare(t, "t", "a:int", "STORED AS ORC", dir)+"SELECT count(*) FROM t")
+		expect(t, rows, err, "error: transactional (ACID)")
 	}
 }

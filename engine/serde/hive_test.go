@@ -123,7 +123,13 @@ func dropEmpties(v *column.Vector) {
 	}
 }
 
-func runEngine(t *testing.T, script string) (printed []string) {
+func runEngine(t *testing.T, script string) []string {
+	printed, err := tryEngine(t, script)
+	check(t, err)
+	return printed
+}
+
+func tryEngine(t *testing.T, script string) (printed []string, err error) {
 	data := t.TempDir()
 	fsys, err := vfs.New(data, nil)
 	check(t, err)
@@ -133,11 +139,11 @@ func runEngine(t *testing.T, script string) (printed []string) {
 	session, err := embedded.NewSession(t.Context(), engine.SessionConfig{FS: fsys.WithLocal("/")})
 	check(t, err)
 	defer session.Close()
-	check(t, session.Run(t.Context(), engine.Script{Text: script}, engine.Sink{Row: func(cells []string) error {
+	err = session.Run(t.Context(), engine.Script{Text: script}, engine.Sink{Row: func(cells []string) error {
 		printed = append(printed, strings.Join(cells, "\t"))
 		return nil
-	}}))
-	return printed
+	}})
+	return printed, err
 }
 
 func runHive(t *testing.T, launcher, script string) []string {

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 
 	"flowd/engine/catalog"
@@ -70,6 +72,14 @@ func (s *Session) ReportSkipped(warn func(message string)) {
 	}
 }
 
+var errTransactional = errors.New("the folders of transactional (ACID) tables are not supported by the embedded engine: " +
+	"copy the table to one that is not transactional, or run the script on a HiveServer2")
+
+// transactionalFolder matches names such as base_0000005 and delta_0000006_0000006_0000.
+var transactionalFolder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(base|(delete_)?delta_\d{7,})_\d{7,}(_v?\d+)*$`)
+})
+
 func appendDataFiles(files []vfs.Info, folder vfs.Path, descend func(vfs.Path) bool) ([]vfs.Info, error) {
 	entries, err := listFolder(folder, IsVisible)
 	if err != nil {
@@ -78,6 +88,8 @@ func appendDataFiles(files []vfs.Info, folder vfs.Path, descend func(vfs.Path) b
 	for _, entry := range entries {
 		if !entry.IsDir {
 			files = append(files, entry)
+		} else if transactionalFolder().MatchString(entry.Name()) {
+			return nil, fmt.Errorf("%s: %w", entry.URI, errTransactional)
 		} else if descend(entry.Path) {
 			if files, err = appendDataFiles(files, entry.Path, descend); err != nil {
 				return nil, err

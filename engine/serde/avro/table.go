@@ -41,6 +41,8 @@ func ParseTable(text string) (*Table, error) {
 // maxTypes bounds a schema once its named types are spelled out, which can double it at each level.
 const maxTypes = 100_000
 
+var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN_]*$`) })
+
 type typeMapper struct {
 	open  []*schema // the records that enclose the current type
 	count int
@@ -83,6 +85,9 @@ func (m *typeMapper) structType(s *schema) (types.Type, error) {
 	m.open = append(m.open, s)
 	fields, seen := make([]types.Field, len(s.fields)), map[string]bool{}
 	for i, f := range s.fields {
+		if !validName().MatchString(f.name) {
+			return types.Type{}, fmt.Errorf("Avro allows only letters, digits and _ in a name, and no digit first: rename %q", f.name)
+		}
 		t, err := m.hiveType(f.schema)
 		if err != nil {
 			return types.Type{}, fmt.Errorf("field %s: %w", f.name, err)
@@ -127,8 +132,6 @@ func TableOf(columns []types.Field) (*Table, error) {
 }
 
 type schemaMaker struct{ records int }
-
-var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN_]*$`) })
 
 func (m *schemaMaker) declare(t types.Type) (text json.RawMessage, err error) {
 	var d declaration
@@ -178,9 +181,6 @@ func (m *schemaMaker) optional(t types.Type) (json.RawMessage, error) {
 
 func (m *schemaMaker) fields(fields []types.Field) (declared []fieldDeclaration, err error) {
 	for _, f := range fields {
-		if !validName().MatchString(f.Name) {
-			return nil, fmt.Errorf("Avro allows only letters, digits and _ in a name, and no digit first: rename %q", f.Name)
-		}
 		text, err := m.optional(f.Type)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", f.Name, err)
