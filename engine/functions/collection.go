@@ -37,6 +37,11 @@ func collectionFunctions() []Function {
 	}
 }
 
+// keepingType binds a function whose result has the type of its first argument.
+func keepingType(kernel Kernel) typedBinder {
+	return func(_ Call, params []types.Type) (Impl, error) { return Impl{Result: params[0], Kernel: kernel}, nil }
+}
+
 func bindSize(_ Call, params []types.Type) (Impl, error) {
 	count := "len"
 	if params[0].Kind == types.Map {

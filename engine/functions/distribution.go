@@ -78,7 +78,7 @@ func percentiles(call Call, params []types.Type, prepare func(values *column.Vec
 			results.AppendFloat(lookUp(fractions.Floats[i]))
 		}
 		return nil
-	}), collecting(params[0], ""), Part{SQL: "any_value($2){over}", Type: params[1]})
+	}), collecting(params[0], ""), Part{SQL: "any_value({distinct}$2){over}", Type: params[1]})
 }
 
 func bindPercentile(call Call, params []types.Type) (Aggregate, error) {

@@ -99,7 +99,7 @@ func bindCharacter(_ Call, params []types.Type) (Impl, error) {
 		} else {
 			code = int64(r.int(0))
 		}
-		if int16(code) < 0 {
+		if code < 0 || int16(code) < 0 {
 			return dst, nil
 		}
 		return utf8.AppendRune(dst, rune(code%256)), nil

@@ -60,7 +60,7 @@ func parseNumberFormat(pattern string) (*numberFormat, error) {
 		if f.exponentDigits = len(zeros); zeros != "" {
 			rest = after
 		} else {
-			digits = ""
+			digits = "E"
 		}
 	}
 	f.suffix[0], rest = f.cutAffix(rest, ";")
@@ -86,13 +86,14 @@ func cutAny(text, characters string) (start, rest string) {
 
 func (f *numberFormat) cutAffix(text, ends string) (affix, rest string) {
 	var built strings.Builder
-	quoted := false
+	quoted, doubled := false, false
 	for at, c := range text {
 		switch {
+		case doubled:
+			doubled = false
 		case c == '\'':
-			if quoted = !quoted; quoted && at > 0 && text[at-1] == '\'' || !quoted && text[at-1] == '\'' {
-				built.WriteRune(c)
-			}
+			doubled = strings.HasPrefix(text[at:], "''")
+			quoted = quoted == doubled
 			continue
 		case quoted:
 		case strings.ContainsRune(ends, c):
@@ -127,7 +128,7 @@ func (f *numberFormat) readDigits(digits string) bool {
 			f.leastWhole = 1
 		}
 	}
-	return digits != "" && strings.Trim(required, "0") == "" && strings.Trim(optional, "#") == ""
+	return strings.Trim(required, "0") == "" && strings.Trim(optional, "#") == ""
 }
 
 func (f *numberFormat) append(dst []byte, v *column.Vector, at int) []byte {

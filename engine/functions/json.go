@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/valyala/fastjson"
 
@@ -91,24 +93,44 @@ func (j *jsonReader) parse(text string) *fastjson.Value {
 	return root
 }
 
-// dropOddEscapes copies text to the buffer with \' as ', and so on. It fails on a broken \u.
+// dropOddEscapes copies text to the buffer with \' as ', and so on, and half a character as a question mark.
+// It fails on a broken \u.
 func (j *jsonReader) dropOddEscapes(text string) bool {
 	j.buffer = j.buffer[:0]
 	for {
-		before, after, _ := strings.Cut(text, `\`)
-		if j.buffer = append(j.buffer, before...); after == "" {
+		at := strings.IndexByte(text, '\\')
+		if at < 0 || at == len(text)-1 {
+			j.buffer = append(j.buffer, text...)
 			return true
 		}
-		if after[0] == 'u' {
-			if _, err := strconv.ParseUint(after[1:min(len(after), 5)], 16, 16); err != nil {
-				return false
+		j.buffer, text = append(j.buffer, text[:at]...), text[at:]
+		size, kept := 2, text[:2]
+		switch unit := escapedUnit(text); {
+		case unit < 0 && text[1] == 'u':
+			return false
+		case !utf16.IsSurrogate(unit):
+			if strings.IndexByte(`"\/bfnrtu`, text[1]) < 0 {
+				kept = text[1:2]
 			}
+		case utf16.DecodeRune(unit, escapedUnit(text[unitSize:])) != utf8.RuneError:
+			size, kept = 2*unitSize, text[:2*unitSize]
+		default:
+			size, kept = unitSize, "?"
 		}
-		if strings.IndexByte(`"\/bfnrtu`, after[0]) >= 0 {
-			j.buffer = append(j.buffer, '\\')
-		}
-		j.buffer, text = append(j.buffer, after[0]), after[1:]
+		j.buffer, text = append(j.buffer, kept...), text[size:]
 	}
+}
+
+const unitSize = len(`\u0000`)
+
+// escapedUnit reads the \u escape at the start of text, or returns -1.
+func escapedUnit(text string) rune {
+	if len(text) >= unitSize && strings.HasPrefix(text, `\u`) {
+		if unit, err := strconv.ParseUint(text[2:unitSize], 16, 16); err == nil {
+			return rune(unit)
+		}
+	}
+	return -1
 }
 
 // hasValidNumbers makes the one check that the parser leaves out.

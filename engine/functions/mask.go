@@ -28,9 +28,17 @@ func maskFunctions() []Function {
 			if !params[0].IsText() {
 				return constant(nil, column.Null(params[0])), nil
 			}
-			return Impl{Result: stringType, Kernel: digesting(appendMD5)}, nil
+			return Impl{Result: stringType, Kernel: withPadding(params[0], digesting(appendMD5))}, nil
 		}, primitiveParam),
 	}
+}
+
+// withPadding lets a kernel see the trailing spaces of a char.
+func withPadding(t types.Type, kernel Kernel) Kernel {
+	if t.Kind != types.Char {
+		return kernel
+	}
+	return converting(0, stringType, printRows(func(dst []byte, r row) ([]byte, error) { return r.args[0].Print(dst, r.at), nil }), kernel)
 }
 
 // unmasked in place of a replacement keeps what would be replaced.
@@ -50,7 +58,7 @@ func bindMask(hides func(at, length, n int) bool) typedBinder {
 		}
 		switch t := params[0]; {
 		case t.IsText():
-			return Impl{Result: stringType, Kernel: printWhere(1, m.appendText)}, nil
+			return Impl{Result: stringType, Kernel: withPadding(t, printWhere(1, m.appendText))}, nil
 		case t.IsInteger():
 			return Impl{Result: t, Kernel: total(func(n int64) int64 { return types.Wrap(m.integer(n), t.Bits()) })}, nil
 		case t.Kind == types.Date:

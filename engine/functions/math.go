@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"sync"
 
+	"modernc.org/libc"
+
 	"flowd/engine/column"
 	"flowd/engine/types"
 )
@@ -13,39 +15,43 @@ import (
 // numberParam keeps a number's type, and reads a string as a double.
 var numberParam = doubleParam.or(types.Type.IsNumeric)
 
-// mathFunctions leave transcendental functions to DuckDB, also for constants: the last digit
-// of the C library's results agrees with Java's more often than Go's does.
+// mathFunctions avoid package math where its last digit often differs from Java's. Java's logarithms and
+// powers are nearly always rounded correctly, like DuckDB's, and its trigonometry is fdlibm's, like package libc's.
 func mathFunctions() []Function {
 	const positive = "(CASE WHEN $1 > 0 THEN $1 END)"
-	real := func(usage, sql string) Function { return native(usage, doubleType, sql, doubleParam) }
-	guarded := func(usage, test string) Function {
-		return real(usage, fmt.Sprintf("%s(CASE WHEN %s THEN CAST('NaN' AS DOUBLE) ELSE $1 END)", signature{}.entry(usage).Name, test))
+	ofDouble := func(usage, sql string) Function { return native(usage, doubleType, sql, doubleParam) }
+	trigonometric := func(usage string, f func(*libc.TLS, float64) float64) Function {
+		return plain(usage, doubleType, func(rows int, args []*column.Vector, out *column.Vector) error {
+			thread := libc.NewTLS()
+			defer thread.Close()
+			return total(func(x float64) float64 { return f(thread, x) })(rows, args, out)
+		}, doubleParam)
 	}
 	return []Function{
 		scalar("abs(x) - x without its sign", bindAbs, numberParam),
 		scalar("sign(x) - -1, 0 or 1", bindSign, doubleParam.or(kinds(types.Decimal))),
 		{Name: "pmod", Usage: "pmod(a, b) - the remainder, with the sign of b", MinArgs: 2, MaxArgs: 2, Scalar: bindPositiveRemainder},
-		real("sqrt(x) - the square root; NULL if x is negative", "sqrt(CASE WHEN $1 >= 0 THEN $1 END)"),
-		plain("cbrt(x) - the cube root", doubleType, total(math.Cbrt), doubleParam),
-		real("exp(x) - e to the power of x", "exp($1)"),
-		real("ln(x) - the natural logarithm; NULL unless x is positive", "ln"+positive),
-		real("log10(x) - the logarithm to base 10", "log10"+positive),
-		real("log2(x) - the logarithm to base 2", "(ln"+positive+" / ln(2))"),
+		ofDouble("sqrt(x) - the square root; NULL if x is negative", "sqrt(CASE WHEN $1 >= 0 THEN $1 END)"),
+		plain("cbrt(x) - the cube root", doubleType, total(cubeRoot), doubleParam),
+		ofDouble("exp(x) - e to the power of x", "exp($1)"),
+		ofDouble("ln(x) - the natural logarithm; NULL unless x is positive", "ln"+positive),
+		ofDouble("log10(x) - the logarithm to base 10", "log10"+positive),
+		ofDouble("log2(x) - the logarithm to base 2", "(ln"+positive+" / ln(2))"),
 		scalar("log([base, ]x) - the logarithm, by default the natural one", func(_ Call, params []types.Type) (Impl, error) {
 			sql := [...]string{"ln" + positive, "(ln(CASE WHEN $2 > 0 THEN $2 END) / ln(CASE WHEN $1 > 1 THEN $1 END))"}
 			return Impl{Result: doubleType, SQL: sql[len(params)-1]}, nil
 		}, doubleParam, optional(doubleParam)),
 		native("pow(x, y) - x to the power of y", doubleType,
 			"CASE WHEN abs($1) = 1 AND NOT isfinite($2) THEN CAST('NaN' AS DOUBLE) ELSE pow($1, $2) END", doubleParam, doubleParam).alias("power"),
-		guarded("sin(x) - the sine of x radians", "isinf($1)"),
-		guarded("cos(x) - the cosine of x radians", "isinf($1)"),
-		guarded("tan(x) - the tangent of x radians", "isinf($1)"),
-		guarded("asin(x) - the arc sine", "abs($1) > 1"),
-		guarded("acos(x) - the arc cosine", "abs($1) > 1"),
-		real("atan(x) - the arc tangent", "atan($1)"),
-		real("sinh(x) - the hyperbolic sine", "sinh($1)"),
-		real("cosh(x) - the hyperbolic cosine", "cosh($1)"),
-		real("tanh(x) - the hyperbolic tangent", "tanh($1)"),
+		trigonometric("sin(x) - the sine of x radians", libc.Xsin),
+		trigonometric("cos(x) - the cosine of x radians", libc.Xcos),
+		trigonometric("tan(x) - the tangent of x radians", libc.Xtan),
+		trigonometric("asin(x) - the arc sine", libc.Xasin),
+		trigonometric("acos(x) - the arc cosine", libc.Xacos),
+		trigonometric("atan(x) - the arc tangent", libc.Xatan),
+		ofDouble("sinh(x) - the hyperbolic sine", "sinh($1)"),
+		ofDouble("cosh(x) - the hyperbolic cosine", "cosh($1)"),
+		ofDouble("tanh(x) - the hyperbolic tangent", "tanh($1)"),
 		plain("degrees(x) - x radians in degrees", doubleType, total(func(x float64) float64 { return x * 180 / math.Pi }), doubleParam),
 		plain("radians(x) - x degrees in radians", doubleType, total(func(x float64) float64 { return x / 180 * math.Pi }), doubleParam),
 		scalar("pi() - the number pi", always(constant(nil, column.Of(doubleType, math.Pi)))),
@@ -110,6 +116,17 @@ func bindPositiveRemainder(call Call) (Impl, error) {
 			return b.Precision - b.Scale + scale, scale
 		},
 	}.bind(call)
+}
+
+// cubeRoot improves the last digit by one step of Newton's method, with an exact residue.
+func cubeRoot(x float64) float64 {
+	root := math.Cbrt(x)
+	square := root * root
+	residue := math.FMA(square, root, -x) + math.FMA(root, root, -square)*root
+	if step := residue / (3 * square); isFinite(step) {
+		return root - step
+	}
+	return root
 }
 
 func factorial(n int64) (int64, bool) {

@@ -11,6 +11,7 @@ import (
 
 	"flowd/engine/column"
 	"flowd/engine/types"
+	"flowd/internal/java/dates"
 	"flowd/internal/java/number"
 )
 
@@ -22,10 +23,18 @@ type directive struct {
 	flags            string
 	arg              int // counted from 1
 	width, precision int // -1 if not given
+	time             *dates.Pattern
+}
+
+// timeConversions spell what follows %t as date patterns.
+var timeConversions = map[string]string{
+	"Y": "yyyy", "y": "yy", "m": "MM", "d": "dd", "e": "d", "j": "DDD", "B": "MMMM", "b": "MMM", "h": "MMM", "A": "EEEE", "a": "EEE",
+	"H": "HH", "k": "H", "I": "hh", "l": "h", "M": "mm", "S": "ss", "L": "SSS", "z": "Z", "Z": "z",
+	"F": "yyyy-MM-dd", "D": "MM/dd/yy", "T": "HH:mm:ss", "R": "HH:mm", "r": "hh:mm:ss a", "c": "EEE MMM dd HH:mm:ss z yyyy",
 }
 
 var directiveForm = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^%(?:(\d{1,9})\$)?([-#+ 0,(<]*)(\d{1,8})?(?:\.(\d{1,8}))?([a-zA-Z%])`)
+	return regexp.MustCompile(`^%(?:(\d{1,9})\$)?([-#+ 0,(<]*)(\d{1,8})?(?:\.(\d{1,8}))?([tT]?[a-zA-Z%])`)
 })
 
 func parseFormat(format string) ([]directive, error) {
@@ -37,12 +46,15 @@ func parseFormat(format string) ([]directive, error) {
 			return append(directives, directive{text: rest}), nil
 		}
 		match := directiveForm().FindStringSubmatch(rest[at:])
-		if match == nil || !strings.Contains("bBhHsScCdoxXeEfgG%n", match[5]) {
+		if match == nil || !strings.Contains("bBhHsScCdoxXeEfgG%n", match[5]) && timeConversions[match[5][1:]] == "" {
 			return nil, fmt.Errorf("printf: unknown or unsupported conversion at %.8q; write %%%% for a percent sign", rest[at:])
 		}
 		d := directive{
 			text: rest[:at], verb: match[5][0] | 0x20, upper: match[5][0] < 'a', flags: match[2],
 			arg: countOrNone(match[1]), width: countOrNone(match[3]), precision: countOrNone(match[4]),
+		}
+		if d.verb == 't' {
+			d.time = fixedDatePattern(timeConversions[match[5][1:]])()
 		}
 		switch {
 		case d.width < 0 && strings.ContainsAny(d.flags, "-0"), d.has('-') && d.has('0'),
@@ -87,7 +99,7 @@ func (d *directive) append(dst []byte, r row, env *Env) (_ []byte, err error) {
 	case d.verb == 'n':
 		return append(dst, '\n'), nil
 	case d.verb == '%':
-		dst = append(dst, '%')
+		return append(dst, '%'), nil
 	case d.arg < 1 || d.arg >= len(r.args):
 		return dst, fmt.Errorf("printf: the format %q needs more arguments", r.text(0))
 	case r.null(d.arg) || d.verb == 'b' || d.verb == 'h' || d.verb == 's':
@@ -96,6 +108,10 @@ func (d *directive) append(dst []byte, r row, env *Env) (_ []byte, err error) {
 			text = sliceChars(text, count, 0, d.precision)
 		}
 		dst = append(dst, text...)
+	case d.time != nil && r.args[d.arg].Type.Kind == types.Timestamp:
+		dst = d.time.Append(dst, env.millis(r.args[d.arg].Times[r.at]), env.Zone)
+	case d.time != nil && r.args[d.arg].Type.Kind == types.BigInt:
+		dst = d.time.Append(dst, int64(r.int(d.arg)), env.Zone)
 	default:
 		if dst, err = d.appendNumber(dst, r.args[d.arg], r.at); err != nil {
 			return dst, err
@@ -158,7 +174,7 @@ func (d *directive) appendNumber(dst []byte, v *column.Vector, at int) ([]byte, 
 		}
 		before, after := d.signs(v.Floats[at] < 0)
 		return append(dst, before+"Infinity"+after...), nil
-	case floating || !t.IsInteger():
+	case floating || d.time != nil || !t.IsInteger():
 		return dst, fmt.Errorf("printf: IllegalFormatConversionException: %%%c cannot print a value of type %s; cast it first", d.verb, t)
 	case d.verb == 'c':
 		return utf8.AppendRune(dst, rune(v.Ints[at])), nil
@@ -216,7 +232,10 @@ func (d *directive) appendNumeral(dst []byte, n *numeral) []byte {
 	}
 	if !scientific {
 		n.round(max(places, 0), halfUp)
-		return n.appendFraction(n.appendWhole(dst, 1, 3*int(column.Bool(d.has(',')))), places)
+		if dst = n.appendWhole(dst, 1, 3*int(column.Bool(d.has(',')))); places == 0 && d.has('#') {
+			dst = append(dst, '.')
+		}
+		return n.appendFraction(dst, places)
 	}
 	exponent := 0
 	if n.round(places+1-n.point, halfUp); n.count > 0 {

@@ -50,12 +50,7 @@ var (
 	textualParam = param{wanted: "a string, number or date", as: stringType, accepts: func(t types.Type) bool {
 		return isNumberOrText(t) || t.IsTemporal()
 	}}
-	printedParam = param{wanted: "of a primitive type", accepts: isPrimitive, as: stringType, convert: func(from types.Type) Kernel {
-		if from.Kind != types.Boolean {
-			return nil
-		}
-		return map1(func(b int64) (string, bool) { return [...]string{"false", "true"}[b], true })
-	}}
+	printedParam = param{wanted: "of a primitive type", accepts: isPrimitive, as: stringType}
 
 	// looseIntParam is cast to int from whatever it is.
 	looseIntParam = param{wanted: "a number", accepts: isNumberOrText, as: intType}

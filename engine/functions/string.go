@@ -3,6 +3,7 @@ package functions
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,15 +20,22 @@ func stringFunctions() []Function {
 	sized := printedParam.or(types.Type.IsText)
 	joined := stringParam.or(func(t types.Type) bool { return t.Kind == types.Array && t.Element().IsText() })
 	joined.wanted = "a string or an array of strings"
+	concatenated := printedParam
+	concatenated.convert = func(from types.Type) Kernel {
+		if from.Kind != types.Boolean {
+			return nil
+		}
+		return total(func(b int64) string { return strconv.FormatBool(b != 0) })
+	}
 	return []Function{
-		scalar("concat(str, ...) - the strings joined; NULL if any is NULL", bindConcat, optional(repeated(printedParam))),
+		scalar("concat(str, ...) - the strings joined; NULL if any is NULL", bindConcat, optional(repeated(concatenated))),
 		scalar("concat_ws(separator, str or array, ...) - the strings that are not NULL, joined by separator", bindConcatWith, stringParam, repeated(joined)),
 		scalar("substr(str, pos[, len]) - the part from pos on, counted from 1 or, if negative, from the end", bindSubstring,
 			textualParam.or(isBinary), bigintParam, optional(bigintParam)).alias("substring", "mid"),
 		plain("substring_index(str, delimiter, count) - the part before the count-th delimiter or, if count is negative, after it",
 			stringType, mapRows(substringIndex), printedParam, printedParam, intParam),
-		scalar("lower(str) - str in lower case", keepingType(printEach(appendLower)), sized).alias("lcase"),
-		scalar("upper(str) - str in upper case", keepingType(printEach(appendUpper)), sized).alias("ucase"),
+		scalar("lower(str) - str in lower case", recasing(appendLower), sized).alias("lcase"),
+		scalar("upper(str) - str in upper case", recasing(appendUpper), sized).alias("ucase"),
 		plain("initcap(str) - str in lower case, with a capital at the start of each word", stringType, printEach(appendCapitalized), printedParam),
 		plain("trim(str[, chars]) - str without spaces, or chars, at both ends", stringType, trimming(strings.Trim), printedParam, optional(stringParam)),
 		plain("ltrim(str[, chars]) - str without spaces, or chars, at its start", stringType, trimming(strings.TrimLeft), printedParam, optional(stringParam)),
@@ -47,24 +55,18 @@ func stringFunctions() []Function {
 	}
 }
 
-// keepingType binds a function whose result has the type of its first argument.
-func keepingType(kernel Kernel) typedBinder {
+// recasing keeps the length of a varchar. A char becomes one too, since Hive does not pad the result.
+func recasing(recase func(dst []byte, text string) []byte) typedBinder {
 	return func(_ Call, params []types.Type) (Impl, error) {
-		return Impl{Result: params[0], Kernel: fitted(params[0], kernel)}, nil
-	}
-}
-
-// fitted cuts a kernel's results to the length of a char or varchar type.
-func fitted(t types.Type, kernel Kernel) Kernel {
-	if t.Kind != types.Char && t.Kind != types.Varchar {
-		return kernel
-	}
-	return func(rows int, args []*column.Vector, out *column.Vector) error {
-		err := kernel(rows, args, out)
-		for i, text := range out.Strings {
-			out.Strings[i] = types.FitText(text, t)
-		}
-		return err
+		result := params[0]
+		result.Kind = min(result.Kind, types.Varchar)
+		return Impl{Result: result, Kernel: func(rows int, args []*column.Vector, out *column.Vector) error {
+			err := printEach(recase)(rows, args, out)
+			for i := 0; result.Kind == types.Varchar && i < rows; i++ {
+				out.Strings[i] = types.FitText(out.Strings[i], result)
+			}
+			return err
+		}}, nil
 	}
 }
 
@@ -88,18 +90,11 @@ func concatType(parts []types.Type) types.Type {
 	if !slices.ContainsFunc(parts, func(t types.Type) bool { return !isBinary(t) }) {
 		return binaryType
 	}
-	result := types.Of(types.Char)
+	result := types.Of(types.Varchar)
 	for _, part := range parts {
-		if part.Kind != types.Char && part.Kind != types.Varchar {
+		if result.Length += part.Length; part.Length == 0 || result.Length > types.MaxVarcharLength {
 			return stringType
 		}
-		result.Kind, result.Length = min(result.Kind, part.Kind), result.Length+part.Length
-	}
-	if result.Length > types.MaxVarcharLength {
-		return stringType
-	}
-	if result.Length > types.MaxCharLength {
-		result.Kind = types.Varchar
 	}
 	return result
 }

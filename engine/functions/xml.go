@@ -5,152 +5,129 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
-	"github.com/antchfx/xmlquery"
 	"github.com/antchfx/xpath"
 
-	"flowd/engine/column"
-	"flowd/engine/types"
 	"flowd/internal/java/number"
 )
 
-func xmlFunctions() []Function {
-	integer := func(name string, kind types.Kind) Function {
-		t := types.Of(kind)
-		return xpathFunction(name+"(xml, path) - the result of an XPath expression as "+t.String(), t, "number", func(out *column.Vector, result any) error {
-			out.AppendInt(types.Wrap(number.Truncate(asNumber(result), max(t.Bits(), 32)), t.Bits()))
-			return nil
-		})
-	}
-	floating := func(name string, kind types.Kind) Function {
-		t := types.Of(kind)
-		return xpathFunction(name+"(xml, path) - the result of an XPath expression as "+t.String(), t, "number", func(out *column.Vector, result any) error {
-			out.AppendFloat(roundTo(t, asNumber(result)))
-			return nil
-		})
-	}
-	return []Function{
-		xpathFunction("xpath(xml, path) - the values of the text nodes and attributes that an XPath expression selects", types.ArrayOf(stringType), "", appendNodeValues),
-		xpathFunction("xpath_string(xml, path) - the result of an XPath expression as a string", stringType, "string", func(out *column.Vector, result any) error {
-			text, ok := result.(string)
-			appendTextIf(out, text, ok)
-			return nil
-		}),
-		xpathFunction("xpath_boolean(xml, path) - the result of an XPath expression as a boolean", booleanType, "boolean", func(out *column.Vector, result any) error {
-			out.AppendInt(column.Bool(result == true))
-			return nil
-		}),
-		integer("xpath_short", types.SmallInt), integer("xpath_int", types.Int), integer("xpath_long", types.BigInt),
-		floating("xpath_float", types.Float), floating("xpath_double", types.Double).alias("xpath_number"),
-	}
-}
-
-// xpathFunction wraps the path in one of XPath's conversions, unless that is empty.
-func xpathFunction(usage string, result types.Type, conversion string, emit func(out *column.Vector, result any) error) Function {
-	compile := func(path string) (*xpath.Expr, error) {
-		expression, err := xpath.Compile(path)
-		if err == nil && conversion != "" {
-			expression, err = xpath.Compile(conversion + "(" + path + ")")
-		}
-		return expression, err
-	}
-	return plain(usage, result, perBatch(func() Kernel {
-		paths := memoize(compile) // an expression keeps state, so threads cannot share it
-		return buildRows(func(out *column.Vector, r row) error {
-			var expression *xpath.Expr
-			if !anyNull(r.args, r.at) && r.text(0) != "" {
-				expression, _ = paths.get(r.text(1)) // in Hive an invalid path selects nothing
-			}
-			if expression == nil && conversion == "" {
-				out.EndRow()
-				return nil
-			} else if expression == nil {
-				return errNull
-			}
-			document, err := parseXML(r.text(0))
-			if err != nil {
-				return fmt.Errorf("Error loading expression %q: %w in %.60q", r.text(1), err, r.text(0))
-			}
-			value, err := evaluateXPath(expression, document)
-			if err != nil {
-				return err
-			}
-			return emit(out, value)
-		})
-	}), textualParam, textualParam)
-}
-
-// evaluateXPath turns the panic with which the library reports a wrong argument into an error.
-func evaluateXPath(expression *xpath.Expr, document *xmlquery.Node) (result any, err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("Invalid expression %q: %v", expression, fault)
-		}
-	}()
-	return expression.Evaluate(xmlquery.CreateXPathNavigator(document)), nil
-}
-
-func asNumber(result any) float64 {
-	if x, ok := result.(float64); ok {
-		return x
-	}
-	return math.NaN()
-}
-
-func appendNodeValues(out *column.Vector, result any) error {
-	nodes, ok := result.(*xpath.NodeIterator)
-	if !ok {
-		return errors.New("Invalid expression: xpath needs a path that selects nodes; use xpath_string for a single value")
-	}
-	for nodes.MoveNext() {
-		if node := nodes.Current(); node.NodeType() != xpath.ElementNode && node.NodeType() != xpath.RootNode {
-			out.Children[0].AppendString(node.Value())
-		}
-	}
-	out.EndRow()
-	return nil
-}
-
 const maxXMLDepth = 1000
 
-// parseXML drops namespaces, as Hive's parser does. It reads no DTD and no external entity.
-func parseXML(text string) (*xmlquery.Node, error) {
+// xmlNode is a node of a document without namespaces, which is how Hive's parser sees one.
+type xmlNode struct {
+	kind                 xpath.NodeType
+	name, text           string
+	parent               *xmlNode
+	children, attributes []*xmlNode
+	place                int // among the parent's children or attributes
+	order                int // in the document
+}
+
+// parseXML reads no DTD and no external entity.
+func parseXML(text string) (*xmlNode, error) {
 	decoder := xml.NewDecoder(strings.NewReader(text))
 	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
-	document := &xmlquery.Node{Type: xmlquery.DocumentNode}
-	parent, depth, roots := document, 0, 0
+	document := &xmlNode{kind: xpath.RootNode}
+	parent, depth, count, rooted := document, 0, 0, false
+	add := func(list *[]*xmlNode, kind xpath.NodeType, name, text string) *xmlNode {
+		count++
+		node := &xmlNode{kind: kind, name: name, text: text, parent: parent, place: len(*list), order: count}
+		*list = append(*list, node)
+		return node
+	}
 	for depth <= maxXMLDepth {
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) && roots == 1 {
-			return document, nil
-		} else if errors.Is(err, io.EOF) {
-			return nil, errors.New("XML needs exactly one root element")
-		} else if err != nil {
-			return nil, err
-		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			element := &xmlquery.Node{Type: xmlquery.ElementNode, Data: token.Name.Local}
+			if depth == 0 && rooted {
+				return nil, errors.New("XML has a second root element")
+			}
+			parent, depth, rooted = add(&parent.children, xpath.ElementNode, token.Name.Local, ""), depth+1, true
 			for _, attribute := range token.Attr {
 				if attribute.Name.Space != "xmlns" && attribute.Name.Local != "xmlns" {
-					element.Attr = append(element.Attr, xmlquery.Attr{Name: xml.Name{Local: attribute.Name.Local}, Value: attribute.Value})
+					add(&parent.attributes, xpath.AttributeNode, attribute.Name.Local, attribute.Value)
 				}
 			}
-			xmlquery.AddChild(parent, element)
-			parent, depth, roots = element, depth+1, roots+int(column.Bool(depth == 0))
 		case xml.EndElement:
-			parent, depth = parent.Parent, depth-1
+			parent, depth = parent.parent, depth-1
 		case xml.Comment:
-			xmlquery.AddChild(parent, &xmlquery.Node{Type: xmlquery.CommentNode, Data: string(token)})
+			add(&parent.children, xpath.CommentNode, "", string(token))
 		case xml.CharData:
 			if depth > 0 {
-				xmlquery.AddChild(parent, &xmlquery.Node{Type: xmlquery.TextNode, Data: string(token)})
+				add(&parent.children, xpath.TextNode, "", string(token))
 			} else if number.Trim(string(token)) != "" {
 				return nil, errors.New("XML has text outside its root element")
 			}
+		case nil:
+			if !errors.Is(err, io.EOF) {
+				return nil, err
+			} else if !rooted {
+				return nil, errors.New("XML has no root element")
+			}
+			return document, nil
 		}
 	}
 	return nil, fmt.Errorf("XML is nested more than %d deep", maxXMLDepth)
+}
+
+func (n *xmlNode) appendText(dst []byte) []byte {
+	for _, child := range n.children {
+		if child.kind != xpath.CommentNode {
+			dst = child.appendText(dst)
+		}
+	}
+	return append(dst, n.text...)
+}
+
+// xmlCursor is an xpath.NodeNavigator.
+type xmlCursor struct{ root, node *xmlNode }
+
+func (c *xmlCursor) NodeType() xpath.NodeType  { return c.node.kind }
+func (c *xmlCursor) LocalName() string         { return c.node.name }
+func (c *xmlCursor) Prefix() string            { return "" }
+func (c *xmlCursor) Value() string             { return string(c.node.appendText(nil)) }
+func (c *xmlCursor) Copy() xpath.NodeNavigator { return &xmlCursor{c.root, c.node} }
+func (c *xmlCursor) MoveToRoot()               { c.node = c.root }
+func (c *xmlCursor) MoveToChild() bool         { return c.moveAmong(c.node.children, 0) }
+func (c *xmlCursor) MoveToFirst() bool         { return c.node.place > 0 && c.moveAmong(c.siblings(), 0) }
+func (c *xmlCursor) MoveToNext() bool          { return c.moveAmong(c.siblings(), c.node.place+1) }
+func (c *xmlCursor) MoveToPrevious() bool      { return c.moveAmong(c.siblings(), c.node.place-1) }
+
+func (c *xmlCursor) MoveToParent() bool {
+	if c.node == c.root {
+		return false
+	}
+	c.node = c.node.parent
+	return true
+}
+
+func (c *xmlCursor) MoveToNextAttribute() bool {
+	if c.node.kind == xpath.AttributeNode {
+		return c.moveAmong(c.node.parent.attributes, c.node.place+1)
+	}
+	return c.moveAmong(c.node.attributes, 0)
+}
+
+func (c *xmlCursor) MoveTo(other xpath.NodeNavigator) bool {
+	cursor, ok := other.(*xmlCursor)
+	if ok {
+		*c = *cursor
+	}
+	return ok
+}
+
+func (c *xmlCursor) siblings() []*xmlNode {
+	if c.node == c.root || c.node.kind == xpath.AttributeNode {
+		return nil
+	}
+	return c.node.parent.children
+}
+
+func (c *xmlCursor) moveAmong(nodes []*xmlNode, place int) bool {
+	if place < 0 || place >= len(nodes) {
+		return false
+	}
+	c.node = nodes[place]
+	return true
 }

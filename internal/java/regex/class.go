@@ -21,31 +21,34 @@ func (t *translator) literals(low, high rune) set {
 	return span{low, high}.folded(lastCased)
 }
 
-// class reads what follows an opening bracket: unions, joined by &&.
+// class reads what follows an opening bracket: unions, joined by &&. As in Java 8, on which Hive runs,
+// a ^ covers neither nested classes nor what follows &&.
 func (t *translator) class() set {
 	defer t.nest()()
 	negate := t.take("^")
 	all := set{{0, unicode.MaxRune}}
-	var operand []set
+	var included, excluded []set
 	for first := true; t.err == nil; first = false {
 		switch t.skipComments(); {
 		case t.rest == "":
 			t.fail("Unclosed character class")
 		case !first && (t.rest[0] == ']' || strings.HasPrefix(t.rest, "&&")):
-			if operand != nil {
-				all, operand = all.intersect(union(operand...)), nil
+			if excluded != nil {
+				included = append(included, union(excluded...).negated())
 			}
-			if t.take("&&") {
-				continue
+			if included != nil {
+				all = all.intersect(union(included...))
 			}
-			if t.take("]"); negate {
-				return all.negated()
+			if included, excluded, negate = nil, nil, false; !t.take("&&") {
+				t.take("]")
+				return all
 			}
-			return all
 		case t.take("["):
-			operand = append(operand, t.class())
+			included = append(included, t.class())
+		case negate:
+			excluded = append(excluded, t.classItem())
 		default:
-			operand = append(operand, t.classItem())
+			included = append(included, t.classItem())
 		}
 	}
 	return nil

@@ -29,6 +29,7 @@ func TestReplaceAll(t *testing.T) {
 		{`(?m)^`, "a\r\nb\n", ">", ">a\r\n>b\n"},
 		{`\b`, "é a", "|", "|é| |a|"},
 		{`[a-z&&[^aeiou]]`, "hello", "", "eo"},
+		{`[^a-z&&[^ ]]`, "a1 b-", "", "a b"},
 		{`[]a-c-]`, "]b-d", "", "d"},
 		{`[\w-.]+`, "a-b.c d", "x", "x x"},
 		{`\Qa.\E+`, "a.. ab", "", " ab"},
