@@ -1,6 +1,7 @@
 package duck
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,13 +27,14 @@ type emitter struct {
 	program       *Program
 	sources       map[plan.Node]plan.Node
 	kernelNumbers map[string]int
+	used          usage
 	optimistic    bool
 	// blocked holds below an operator that sees all its input before the statement gives a row.
 	blocked bool
 }
 
 func newEmitter(query Query) *emitter {
-	return &emitter{program: &Program{}, sources: query.Sources, kernelNumbers: map[string]int{}, optimistic: query.Optimistic}
+	return &emitter{program: &Program{}, sources: query.Sources, kernelNumbers: map[string]int{}, used: usageOf(query), optimistic: query.Optimistic}
 }
 
 // Select writes the program that returns the query's rows.
@@ -63,7 +65,7 @@ type clause struct {
 func nested(query string) clause { return clause{from: "(" + query + ")"} }
 
 func (c clause) selecting(list ...string) string {
-	sql := "SELECT " + strings.Join(list, ", ") + " FROM " + c.from
+	sql := "SELECT " + cmp.Or(strings.Join(list, ", "), "1") + " FROM " + c.from
 	if len(c.where) > 0 {
 		sql += " WHERE " + strings.Join(c.where, " AND ")
 	}
@@ -93,6 +95,9 @@ func names(columns []*plan.Column) []string {
 	return list
 }
 
+// passed names those of an operator's columns that are read.
+func (e *emitter) passed(node plan.Node) []string { return names(e.used.only(node.Output())) }
+
 // from spells an operator as a clause that has at least its columns.
 func (e *emitter) from(node plan.Node) clause {
 	if replacement, ok := e.sources[node]; ok {
@@ -112,16 +117,16 @@ func (e *emitter) from(node plan.Node) clause {
 		return e.from(constantTable(node))
 	case *GoTable:
 		e.program.tables = append(e.program.tables, node)
-		return nested(fmt.Sprintf("SELECT %s FROM %s(%d)", strings.Join(names(node.Columns), ", "), tableFunction, len(e.program.tables)-1))
+		return nested(clause{from: fmt.Sprintf("%s(%d)", tableFunction, len(e.program.tables)-1)}.selecting(e.passed(node)...))
 	}
 	return nested(e.query(node))
 }
 
-// query spells an operator as a SELECT with exactly its columns.
+// query spells an operator as a SELECT with no other columns than its own.
 func (e *emitter) query(node plan.Node) string {
 	switch node := node.(type) {
 	case *plan.Project:
-		return e.from(node.Input).selecting(e.items(node.Items)...)
+		return e.from(node.Input).selecting(e.items(e.used.onlyItems(node.Items))...)
 	case *plan.Aggregate:
 		return e.aggregate(node)
 	case *plan.Window:
@@ -131,7 +136,7 @@ func (e *emitter) query(node plan.Node) string {
 	case *plan.Distinct:
 		return "SELECT DISTINCT * FROM (" + e.query(node.Input) + ")"
 	case *plan.Sort:
-		return e.from(node.Input).selecting(names(node.Output())...) + e.orderBy(node.Keys)
+		return e.from(node.Input).selecting(e.passed(node)...) + e.orderBy(node.Keys)
 	case *plan.Limit:
 		input := e.query(node.Input)
 		if _, sorted := node.Input.(*plan.Sort); !sorted {
@@ -143,7 +148,7 @@ func (e *emitter) query(node plan.Node) string {
 	case *ParquetFiles:
 		return e.parquetFiles(node)
 	}
-	return e.from(node).selecting(names(node.Output())...)
+	return e.from(node).selecting(e.passed(node)...)
 }
 
 // maxLimit is below the largest LIMIT that DuckDB takes, and above any number of rows.
@@ -200,9 +205,11 @@ func (e *emitter) setOperation(node *plan.SetOperation) string {
 	e.optimistic = e.optimistic && e.blocked
 	branches := make([]string, len(node.Branches))
 	for i, branch := range node.Branches {
-		list := names(branch.Output())
-		for at, c := range node.Columns {
-			list[at] += " AS " + name(c)
+		var list []string
+		for at, c := range branch.Output() {
+			if e.used[node.Columns[at]] {
+				list = append(list, name(c)+" AS "+name(node.Columns[at]))
+			}
 		}
 		branches[i] = e.from(branch).selecting(list...)
 	}
@@ -227,7 +234,7 @@ func balanced(operands []string, operator string) string {
 
 func (e *emitter) generate(node *plan.Generate) string {
 	rows := e.expr(node.Rows)
-	passed := names(node.Input.Output())
+	passed := e.passed(node.Input)
 	input := e.from(node.Input)
 	if node.Outer {
 		input = nested(input.selecting(append(slices.Clone(passed), rows+" AS generated_rows")...))

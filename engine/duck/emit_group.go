@@ -66,7 +66,7 @@ func (e *emitter) aggregateCall(call plan.AggregateCall, order, over string) str
 }
 
 func (e *emitter) window(node *plan.Window) string {
-	list := names(node.Input.Output())
+	list := e.passed(node.Input)
 	for _, call := range node.Calls {
 		over := ""
 		if len(call.PartitionBy) > 0 {

@@ -24,15 +24,16 @@ type Pool struct {
 	spillDir    string
 	memoryLimit int64
 
-	mutex  sync.Mutex
-	idle   []*instance
-	opened int
+	mutex   sync.Mutex
+	idle    []*instance
+	opened  int
+	footers map[FileVersion]Footer
 }
 
 // NewPool makes a pool whose queries spill under a folder once they pass the limit, in bytes.
 // A limit of 0 is 40% of the machine's memory.
 func NewPool(spillDir string, memoryLimit int64) *Pool {
-	return &Pool{spillDir: spillDir, memoryLimit: memoryLimit}
+	return &Pool{spillDir: spillDir, memoryLimit: memoryLimit, footers: map[FileVersion]Footer{}}
 }
 
 // Close closes the idle instances.

@@ -2,6 +2,7 @@ package duck
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,9 @@ type ParquetFiles struct {
 	Zone *time.Location
 	// RowsPerFile takes only the first rows of each file, unless it is 0.
 	RowsPerFile int64
+	// EstimatedRows, for all files, and Present, the columns of the largest, are optional and make for a better plan.
+	EstimatedRows int64
+	Present       []string
 }
 
 // Output implements plan.Node.
@@ -49,25 +53,54 @@ const (
 )
 
 func (e *emitter) parquetFiles(node *ParquetFiles) string {
+	columns := e.used.only(node.Columns)
+	direct := node.canReadDirectly(columns)
 	var schema, list []string
 	unmarkedBytesAreText := true
-	for _, c := range node.Columns {
-		stored := functions.SpellType(c.Type, func(t types.Type) string {
-			if t.Kind == types.Timestamp {
-				return storedTimestamp
-			}
-			return functions.DuckType(t)
-		})
+	for _, c := range columns {
+		stored, value := storedType(c.Type), name(c)
+		if direct {
+			value = "CAST(" + functions.QuoteName(c.Name) + " AS " + stored + ")"
+		}
 		schema = append(schema, fmt.Sprintf("%s: {name: '%s', type: %s, default_value: NULL}", functions.QuoteText(c.Name), name(c), functions.QuoteText(stored)))
-		list = append(list, convertLeaves(name(c), c.Type, 0, func(sql string, t types.Type) string { return e.fromParquet(sql, t, node.Zone) })+" AS "+name(c))
+		list = append(list, convertLeaves(value, c.Type, 0, func(sql string, t types.Type) string { return e.fromParquet(sql, t, node.Zone) })+" AS "+name(c))
 		unmarkedBytesAreText = unmarkedBytesAreText && !c.Type.Contains(types.Binary)
 	}
-	input := clause{from: fmt.Sprintf("read_parquet(%s, schema = MAP{%s}, hive_partitioning = false, binary_as_string = %t, utf8_validation = 'replace', int96_as = 'struct')",
-		fileList(node.Files), strings.Join(schema, ", "), unmarkedBytesAreText)}
+	options := fmt.Sprintf("hive_partitioning = false, binary_as_string = %t, utf8_validation = 'replace', int96_as = 'struct'", unmarkedBytesAreText)
+	if !direct {
+		if len(schema) == 0 { // without one, a file's own column could hide file_index
+			schema = []string{"'': {name: 'nothing', type: 'BOOLEAN', default_value: NULL}"}
+		}
+		options += ", schema = MAP{" + strings.Join(schema, ", ") + "}"
+		if node.EstimatedRows > 0 {
+			options += fmt.Sprintf(", explicit_cardinality = %d", node.EstimatedRows)
+		}
+	}
+	input := clause{from: "read_parquet(" + fileList(node.Files) + ", " + options + ")"}
 	if node.RowsPerFile > 0 {
 		input.where = []string{fmt.Sprintf("file_row_number < %d", node.RowsPerFile)}
 	}
-	return input.selecting(append(list, "CAST(file_index AS BIGINT) AS "+name(node.FileIndex))...)
+	if e.used[node.FileIndex] {
+		list = append(list, "CAST(file_index AS BIGINT) AS "+name(node.FileIndex))
+	}
+	return input.selecting(list...)
+}
+
+// canReadDirectly holds for one file that has all the columns. Then no schema need be given, and
+// only without one does DuckDB plan with the file's statistics.
+func (p *ParquetFiles) canReadDirectly(columns []*plan.Column) bool {
+	return len(p.Files) == 1 && p.RowsPerFile == 0 && p.Present != nil && !slices.ContainsFunc(columns, func(c *plan.Column) bool {
+		return c.Type.IsComplex() || !slices.Contains(p.Present, c.Name)
+	})
+}
+
+func storedType(t types.Type) string {
+	return functions.SpellType(t, func(t types.Type) string {
+		if t.Kind == types.Timestamp {
+			return storedTimestamp
+		}
+		return functions.DuckType(t)
+	})
 }
 
 func (e *emitter) fromParquet(sql string, t types.Type, zone *time.Location) string {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,14 +28,14 @@ type fileSet struct {
 	index, offset *plan.Column
 }
 
-// source builds what stands in for a scan of some files. Unless parallel is set, rows come in the files' order.
-func (s *statement) source(ctx context.Context, scan *plan.Scan, files []file, parallel bool) (plan.Node, error) {
+// source builds what stands in for a scan of some files. Outside a job, rows come in the files' order.
+func (s *statement) source(ctx context.Context, scan *plan.Scan, files []file, inJob bool) (plan.Node, error) {
 	if len(files) == 0 {
 		return &plan.Values{Columns: scan.Output(), Data: column.NewBatch(plan.Fields(scan.Output()))}, nil
 	}
 	union := &plan.SetOperation{Op: syntax.Union, All: true, Columns: scan.Output()}
-	for _, group := range groupByLayout(files, parallel) {
-		sets, err := s.fileSets(ctx, scan, group, parallel)
+	for _, group := range groupByLayout(files, inJob) {
+		sets, err := s.fileSets(ctx, scan, group, inJob)
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +47,14 @@ func (s *statement) source(ctx context.Context, scan *plan.Scan, files []file, p
 			union.Branches = append(union.Branches, branch)
 		}
 	}
-	return union, nil
+	if len(union.Branches) > 1 {
+		return union, nil
+	}
+	only := union.Branches[0].(*plan.Project)
+	for i, c := range union.Columns {
+		only.Items[i].Column = c
+	}
+	return only, nil
 }
 
 // groupByLayout joins neighbours of one layout or, where order does not matter, all of them.
@@ -64,7 +72,7 @@ func groupByLayout(files []file, anyOrder bool) [][]file {
 	return groups
 }
 
-func (s *statement) fileSets(ctx context.Context, scan *plan.Scan, files []file, parallel bool) ([]fileSet, error) {
+func (s *statement) fileSets(ctx context.Context, scan *plan.Scan, files []file, inJob bool) ([]fileSet, error) {
 	format, err := s.DDL.Format(scan.Table, files[0].partition.Layout)
 	if err != nil {
 		return nil, diag.Errorf(scan.Pos, 0, "Table %s: %v", scan.Table.FullName(), err)
@@ -74,11 +82,11 @@ func (s *statement) fileSets(ctx context.Context, scan *plan.Scan, files []file,
 		rowsPerFile = scan.Sample.Count
 	}
 	if format.IsParquet() {
-		return s.parquetSets(ctx, scan, format, files, rowsPerFile)
+		return s.parquetSets(ctx, scan, format, files, rowsPerFile, inJob)
 	}
 	set := s.newFileSet(format, files)
 	set.offset = s.analyzer.NewColumn("offset", types.Of(types.BigInt))
-	set.node, err = decodedTable(format, set, rowsPerFile, parallel)
+	set.node, err = decodedTable(format, set, rowsPerFile, inJob)
 	return []fileSet{set}, err
 }
 
@@ -91,7 +99,7 @@ func (s *statement) newFileSet(format *serde.Format, files []file) fileSet {
 }
 
 // parquetSets gives one set, or several where some files hold instants and others wall clock readings.
-func (s *statement) parquetSets(ctx context.Context, scan *plan.Scan, format *serde.Format, files []file, rowsPerFile int64) ([]fileSet, error) {
+func (s *statement) parquetSets(ctx context.Context, scan *plan.Scan, format *serde.Format, files []file, rowsPerFile int64, inJob bool) ([]fileSet, error) {
 	if scan.Offset != nil {
 		return nil, diag.Unsupported(scan.Pos, "BLOCK__OFFSET__INSIDE__FILE of a Parquet table")
 	}
@@ -123,10 +131,26 @@ func (s *statement) parquetSets(ctx context.Context, scan *plan.Scan, format *se
 		if instants[files[0].File] {
 			node.Zone = s.functions.Zone
 		}
+		if inJob {
+			if err := s.describe(ctx, node, set.files); err != nil {
+				return nil, err
+			}
+		}
 		set.node, files = node, files[end:]
 		sets = append(sets, set)
 	}
 	return sets, nil
+}
+
+// describe tells the planner about a set of Parquet files, judging by the largest.
+func (s *statement) describe(ctx context.Context, node *duck.ParquetFiles, files []file) error {
+	largest := slices.MaxFunc(files, func(a, b file) int { return cmp.Compare(a.Size, b.Size) })
+	footer, err := s.Pool.Footer(ctx, duck.FileVersion{Name: largest.File, Size: largest.Size, Modified: largest.ModTime})
+	node.Present = footer.Columns
+	for _, f := range files {
+		node.EstimatedRows += int64(float64(footer.Rows) * float64(f.Size) / float64(largest.Size))
+	}
+	return err
 }
 
 // isUTC holds for a zone that has never had an offset, whatever its name.

@@ -1,0 +1,73 @@
+package duck
+
+import (
+	"slices"
+
+	"flowd/engine/plan"
+	"flowd/engine/syntax"
+)
+
+// usage is the set of columns that a statement reads. Leaving out the others keeps the SQL of a query
+// on wide tables short, and planning is most of what a small query costs.
+type usage map[*plan.Column]bool
+
+func usageOf(query Query) usage {
+	used := usage{}
+	used.mark(query.Root.Output())
+	used.visit(query.Root, query.Sources)
+	return used
+}
+
+func (used usage) mark(columns []*plan.Column) {
+	for _, c := range columns {
+		used[c] = true
+	}
+}
+
+func (used usage) only(columns []*plan.Column) []*plan.Column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c *plan.Column) bool { return !used[c] })
+}
+
+func (used usage) onlyItems(items []plan.Item) []plan.Item {
+	return slices.DeleteFunc(slices.Clone(items), func(item plan.Item) bool { return !used[item.Column] })
+}
+
+// visit marks what an operator reads, once all that read the operator have been visited.
+func (used usage) visit(node plan.Node, sources map[plan.Node]plan.Node) {
+	if replacement, ok := sources[node]; ok {
+		node = replacement
+	}
+	read := node.Expressions()
+	switch node := node.(type) {
+	case *plan.Project:
+		read = (&plan.Project{Items: used.onlyItems(node.Items)}).Expressions()
+	case *plan.Distinct:
+		used.mark(node.Output())
+	case *plan.SetOperation:
+		if node.Op != syntax.Union || !node.All {
+			used.mark(node.Columns)
+		}
+		for _, branch := range node.Branches {
+			for i, c := range branch.Output() {
+				used[c] = used[node.Columns[i]]
+			}
+		}
+	}
+	for _, e := range read {
+		plan.Any(e, func(part plan.Expr) bool {
+			switch part := part.(type) {
+			case *plan.Ref:
+				used[part.Column] = true
+			case *plan.Subquery:
+				if part.Kind != plan.Exists {
+					used.mark(part.Query.Output())
+				}
+				used.visit(part.Query, sources)
+			}
+			return false
+		})
+	}
+	for _, input := range node.Inputs() {
+		used.visit(input, sources)
+	}
+}
