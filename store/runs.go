@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"strings"
 
 	"flowd/workflow"
 	"flowd/workflow/scheduler"
@@ -86,63 +85,6 @@ func notFound(err error, what, name string) error {
 		return fmt.Errorf("%s %s: %w", what, name, workflow.ErrNotFound)
 	}
 	return err
-}
-
-// Filter selects runs. A zero field selects all.
-type Filter struct {
-	Status   workflow.RunStatus
-	Workflow string
-	// Plan and Rule select runs that have a statement with that plan type, and one that violates that rule.
-	Plan workflow.Plan
-	Rule workflow.StrictRule
-	// Before selects the runs older than the one with this sequence number.
-	Before int64
-	Limit  int
-}
-
-// Listed is a run's own record with its place in the order of submission.
-type Listed struct {
-	Seq int64
-	Run workflow.Run
-}
-
-// List reads the runs that pass a filter, newest first.
-func (s *Store) List(ctx context.Context, filter Filter) ([]Listed, error) {
-	query, args := filter.query()
-	return readAll(ctx, s, func(rows *sql.Rows, listed *Listed) error {
-		return rows.Scan(&listed.Seq, asJSON(&listed.Run))
-	}, query, args...)
-}
-
-// query reads along one index, newest first, so that it can stop at the limit.
-func (f Filter) query() (string, []any) {
-	from, order, conditions := "runs", "runs.seq", []string{"TRUE"}
-	var args []any
-	require := func(condition string, value any) {
-		args = append(args, value)
-		conditions = append(conditions, fmt.Sprintf(condition, len(args)))
-	}
-	if f.Status != "" {
-		require("status = $%d", f.Status)
-	}
-	if f.Workflow != "" {
-		require("workflow = $%d", f.Workflow)
-	}
-	for _, tag := range []string{string(f.Rule), string(f.Plan)} {
-		switch {
-		case tag == "":
-		case len(args) == 0:
-			from, order = "run_tags first JOIN runs ON seq = first.run", "first.run"
-			require("first.tag = $%d", tag)
-		default:
-			require("EXISTS (SELECT 1 FROM run_tags t WHERE t.tag = $%d AND t.run = runs.seq)", tag)
-		}
-	}
-	if f.Before > 0 {
-		require(order+" < $%d", f.Before)
-	}
-	return fmt.Sprintf("SELECT seq, record FROM %s WHERE %s ORDER BY %s DESC LIMIT $%d",
-		from, strings.Join(conditions, " AND "), order, len(args)+1), append(args, f.Limit)
 }
 
 // Owners lists the processes that have unfinished runs.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"path/filepath"
@@ -84,12 +85,16 @@ func TestEpochsNeverRepeat(t *testing.T) {
 func TestEveryListFollowsAnIndex(t *testing.T) {
 	s := open(t)
 	for fields := 1; fields < 1<<5; fields++ {
-		pick := func(bit int) string { return strings.Repeat("x", fields>>bit&1) }
+		pick := func(bit int) string { return strings.Repeat(strconv.Itoa(bit), fields>>bit&1) }
 		filter := Filter{
 			Status: workflow.RunStatus(pick(0)), Workflow: pick(1), Plan: workflow.Plan(pick(2)), Rule: workflow.StrictRule(pick(3)),
 			Before: int64(len(pick(4))), Limit: 50,
 		}
-		query, args := filter.query()
+		lead := string(filter.Rule)
+		if filter.Status == "" && filter.Workflow == "" {
+			lead = cmp.Or(lead, string(filter.Plan))
+		}
+		query, args := filter.query(lead)
 		steps, err := readAll(t.Context(), s, func(rows *sql.Rows, detail *string) error {
 			return rows.Scan(new(int), new(int), new(int), detail)
 		}, "EXPLAIN QUERY PLAN "+query, args...)

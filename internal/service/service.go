@@ -198,8 +198,9 @@ func (s *Service) Close() error {
 		}
 	}
 	s.schedules.stop()
-	errs = append(errs, s.scheduler.Close())
+	// First the waits end: a step may be waiting for a sub-workflow that will not stop until the next server.
 	s.beginClose()
+	errs = append(errs, s.scheduler.Close())
 	s.background.Wait()
 	s.notifier.close()
 	return errors.Join(append(errs, s.store.Close(), s.owner.release())...)

@@ -65,7 +65,7 @@ func (e *execution) run() {
 		d.scheduler.config.Logger.Warn("cannot write a step's log", "run", d.id, "error", closeErr)
 	}
 	cause := context.Cause(e.ctx)
-	if err != nil && errors.Is(cause, ErrShutdown) {
+	if err != nil && errors.Is(cause, ErrShutdown) || errors.Is(err, ErrShutdown) {
 		return
 	}
 	ended := run.Ended{Ref: e.ref, Outputs: result.Outputs, Failure: e.classify(err, cause)}

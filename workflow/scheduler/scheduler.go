@@ -136,11 +136,11 @@ func (s *Scheduler) Send(ctx context.Context, runID string, event run.Event) err
 	return d.send(ctx, event)
 }
 
-// Driven lists the runs that this scheduler drives.
+// Driven lists the runs that this scheduler drives, parents before their children.
 func (s *Scheduler) Driven() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(s.drivers))
+	return slices.Sorted(maps.Keys(s.drivers))
 }
 
 // Drives reports whether this scheduler drives a run.
