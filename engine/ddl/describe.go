@@ -79,7 +79,7 @@ func columnRows(r *report, columns []catalog.Column) {
 }
 
 func headedColumnRows(r *report, columns []catalog.Column) {
-	r.padded("# col_name", "data_type", "comment")
+	r.padded("# "+pad("col_name"), "data_type", "comment")
 	r.add("")
 	columnRows(r, columns)
 }
@@ -114,11 +114,12 @@ func describeColumn(r *report, at syntax.Node, columns, keys []catalog.Column, p
 		}
 		found = fields[i]
 	}
-	if fields = []types.Field{found}; found.Type.Kind == types.Struct {
-		fields = found.Type.Fields
+	if found.Type.Kind != types.Struct {
+		r.padded(found.Name, found.Type.String(), fromDeserializer)
+		return nil
 	}
-	for _, field := range fields {
-		r.padded(field.Name, field.Type.String(), fromDeserializer)
+	for _, field := range found.Type.Fields {
+		r.padded(field.Name, field.Type.String(), "")
 	}
 	return nil
 }
