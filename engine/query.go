@@ -31,3 +31,7 @@ func (r queryReport) Read(partitions int, bytes int64) {
 }
 
 func (r queryReport) Wrote(rows int64) { r.record.Rows += rows }
+
+func (r queryReport) StartOver() {
+	r.record.Rows, r.record.PartitionsRead, r.record.BytesRead, r.record.Strict = 0, 0, 0, r.record.Strict[:0]
+}

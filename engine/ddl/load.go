@@ -85,9 +85,10 @@ func (e Executor) sourceFiles(s *syntax.Load) ([]vfs.Info, error) {
 			return nil, invalid(`Source file system should be "file" if "local" is specified, not`, pattern)
 		}
 	}
-	files, err := fsys.Glob(pattern)
-	if err == nil && len(files) == 0 {
-		files, err = literally(fsys, pattern)
+	files, err := find(fsys, pattern)
+	// The warehouse is on the local disk, so its path counts as a local one, as it does on a single-node Hive.
+	if s.Local && len(files) == 0 && strings.HasPrefix(s.Path, warehouse.ChildLocation(e.Warehouse.Root(), "")) {
+		files, err = find(fsys, s.Path)
 	}
 	if err == nil && len(files) == 1 && files[0].IsDir {
 		files, err = files[0].List(warehouse.IsVisible)
@@ -107,8 +108,11 @@ func (e Executor) sourceFiles(s *syntax.Load) ([]vfs.Info, error) {
 	return files, nil
 }
 
-// literally finds a file whose name only looks like a glob.
-func literally(fsys vfs.FS, name string) ([]vfs.Info, error) {
+// find matches a glob, or else the file whose name only looks like one.
+func find(fsys vfs.FS, name string) ([]vfs.Info, error) {
+	if files, err := fsys.Glob(name); err != nil || len(files) > 0 {
+		return files, err
+	}
 	p, err := fsys.Resolve(name)
 	if err != nil {
 		return nil, err

@@ -155,9 +155,9 @@ func (e Executor) newValues(t *catalog.Table, entries []*syntax.PartitionValue) 
 			return nil, err
 		case value == "":
 			return nil, failure(entry, "partition spec is invalid; field %s does not exist or is empty", entry.Column)
-		case strings.Contains(value, catalog.DefaultPartition):
+		case strings.Contains(value, e.defaultPartition()):
 			return nil, diag.Errorf(entry.Position(), 10111,
-				"Partition value contains a reserved substring (User value: %s Reserved substring: %s)", value, catalog.DefaultPartition)
+				"Partition value contains a reserved substring (User value: %s Reserved substring: %s)", value, e.defaultPartition())
 		}
 		values[i] = value
 	}
@@ -213,12 +213,13 @@ func (e Executor) matching(ctx context.Context, t *catalog.Table, spec syntax.Pa
 	if err != nil {
 		return nil, err
 	}
+	null := e.defaultPartition()
 	var partitions []catalog.Partition
 	for p, err := range e.Warehouse.Partitions(ctx, t, leadingTexts(t, conditions)...) {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(conditions, func(c condition) bool { return !holds(t.PartitionKeys[c.key].Type, p.Values[c.key], c.op, c.value) }) {
+		if !slices.ContainsFunc(conditions, func(c condition) bool { return !c.holds(t.PartitionKeys[c.key].Type, p.Values[c.key], null) }) {
 			partitions = append(partitions, p)
 		}
 	}

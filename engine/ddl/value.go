@@ -18,7 +18,7 @@ import (
 // and hour=7 are one partition.
 func (e Executor) keyValue(key catalog.Column, entry *syntax.PartitionValue) (string, error) {
 	text, kind, err := e.constant(entry.Value)
-	if err != nil || text == catalog.DefaultPartition {
+	if err != nil || text == e.defaultPartition() {
 		return text, err
 	}
 	if kind.IsNumeric() && key.Type.IsInteger() {
@@ -99,15 +99,20 @@ func parseMoment(text string) (types.Time, bool) {
 	return types.ParseTimestamp(text)
 }
 
-// holds compares a partition's value with a normalised one. The default partition, and a value that is not of the
-// key's type, is NULL: only naming the default partition selects it.
-func holds(t types.Type, stored string, op syntax.Op, value string) bool {
-	if value == catalog.DefaultPartition {
-		return op == syntax.OpEqual && stored == value || op == syntax.OpNotEqual && stored != value
+// defaultPartition is the value that stands for NULL.
+func (e Executor) defaultPartition() string {
+	return cmp.Or(e.Settings.DynamicPartitions().DefaultName, catalog.DefaultPartition)
+}
+
+// holds tests a partition's value. The default partition, whose value is null, and a value that is not of the key's
+// type meet no comparison: only naming the default partition selects it.
+func (c condition) holds(t types.Type, stored, null string) bool {
+	if c.value == null {
+		return c.op == syntax.OpEqual && stored == null || c.op == syntax.OpNotEqual && stored != null
 	}
-	if stored != catalog.DefaultPartition || t.Kind == types.String {
+	if stored != null || t.Kind == types.String {
 		if stored, ok := normalize(stored, t); ok {
-			return satisfies(compare(t, stored, value), op)
+			return satisfies(compare(t, stored, c.value), c.op)
 		}
 	}
 	return false

@@ -179,9 +179,10 @@ func (s *statement) prune(ctx context.Context, keys []*plan.Column, condition pl
 // keyValues reads the texts of a partition key as its type. The default partition is NULL, but for a string.
 func (s *statement) keyValues(t types.Type, count int, text func(row int) string) (*column.Vector, error) {
 	texts, values := column.New(types.Of(types.String)), column.New(t)
+	null := s.DDL.Settings.DynamicPartitions().DefaultName
 	for row := range count {
 		switch value := types.ValidText(text(row)); {
-		case value == catalog.DefaultPartition && !t.IsText():
+		case value == null && !t.IsText():
 			texts.AppendNull()
 		case t.Kind == types.Boolean && strings.EqualFold(value, "false"):
 			texts.AppendString("") // the only text that casts to false

@@ -48,6 +48,8 @@ type Report interface {
 	Planned(kind Kind, reason string)
 	Read(partitions int, bytes int64)
 	Wrote(rows int64)
+	// StartOver withdraws what was reported so far.
+	StartOver()
 	// Progress may be called from another goroutine.
 	Progress(fraction float64)
 }
@@ -73,19 +75,26 @@ type compiled struct {
 	run     func(context.Context) error
 }
 
-// maxCompilations bounds how often a statement starts over because a table changed before it was locked.
-const maxCompilations = 5
+// maxAttempts bounds how often a statement starts over because another changed one of its tables.
+const maxAttempts = 20
 
 // Run runs a query, an INSERT, a CREATE TABLE AS, a CREATE VIEW, an EXPLAIN, or a question about functions.
 func Run(ctx context.Context, env Env, node syntax.Statement, report Report) error {
+	err := attempt(ctx, env, node, report)
+	for try := 1; errors.Is(err, warehouse.ErrChanged) && try < maxAttempts; try++ {
+		report.StartOver()
+		err = attempt(ctx, env, node, report)
+	}
+	return err
+}
+
+// attempt has printed and written nothing if it fails with warehouse.ErrChanged.
+func attempt(ctx context.Context, env Env, node syntax.Statement, report Report) error {
 	explain, explaining := node.(*syntax.Explain)
 	if explaining {
 		node = explain.Statement
 	}
 	s, ready, err := prepare(ctx, env, node, report)
-	for try := 1; errors.Is(err, warehouse.ErrChanged) && try < maxCompilations; try++ {
-		s, ready, err = prepare(ctx, env, node, report)
-	}
 	if err != nil {
 		return err
 	}

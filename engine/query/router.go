@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"flowd/engine/analyze"
-	"flowd/engine/catalog"
 	"flowd/engine/column"
 	"flowd/engine/diag"
 	"flowd/engine/functions"
@@ -73,7 +72,7 @@ func (r *router) number(rows int, args []*column.Vector, out *column.Vector) err
 	for row := range rows {
 		key = key[:0]
 		for i := range values {
-			if values[i] = args[i].Strings[row]; args[i].Nulls[row] || values[i] == catalog.DefaultPartition {
+			if values[i] = args[i].Strings[row]; args[i].Nulls[row] || values[i] == r.rules.DefaultName {
 				values[i] = ""
 			}
 			key = append(binary.AppendUvarint(key, uint64(len(values[i]))), values[i]...)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"flowd/engine/analyze"
+	"flowd/engine/catalog"
 	"flowd/engine/diag"
 	"flowd/engine/settings"
 	"flowd/engine/syntax"
@@ -21,7 +22,7 @@ func (s *statement) compileView(create *syntax.CreateView) (*compiled, error) {
 		if table.IsTemporary() {
 			return nil, diag.Errorf(create.Position(), 0, "View definition references temporary table %s", table.FullName())
 		}
-		if table.FullName() == name && (create.OrReplace || create.Alter) {
+		if table.FullName() == name && table.Kind == catalog.View && (create.OrReplace || create.Alter) {
 			return nil, diag.Errorf(create.Position(), 0, "Recursive view %s detected", name)
 		}
 	}

@@ -1,7 +1,9 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"path"
 	"slices"
@@ -20,6 +22,12 @@ func overwriteOf(folder vfs.Path) removal {
 func (t *Target) fill(c *Change, folder vfs.Path, p *part) error {
 	if _, err := p.staging.Stat(); err != nil {
 		return p.lost(err)
+	}
+	// Another write can get in between the statement's read lock and its commit. Its rows must not be lost.
+	if p.basis != "" {
+		if now, err := fingerprint(folder); err != nil || now != p.basis {
+			return cmp.Or(err, fmt.Errorf("the folder %s %w", folder, ErrChanged))
+		}
 	}
 	if err := c.lockSources(slices.Concat(p.consumed, p.adopted)); err != nil {
 		return err
@@ -60,6 +68,16 @@ func (t *Target) fill(c *Change, folder vfs.Path, p *part) error {
 		c.moves = append(c.moves, move{transfer, file, folder.Join(names.reserve(file.Name()))})
 	}
 	return nil
+}
+
+// fingerprint changes when a folder's data files do.
+func fingerprint(folder vfs.Path) (string, error) {
+	entries, err := listFolder(folder, IsVisible)
+	hash := sha256.New()
+	for _, entry := range entries {
+		fmt.Fprintf(hash, "%s/%d/%d/", entry.Name(), entry.Size, entry.ModTime.UnixNano())
+	}
+	return string(hash.Sum(nil)), err
 }
 
 // lockSources locks the tables that lose files to a load.

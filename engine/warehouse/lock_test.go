@@ -108,3 +108,17 @@ func TestTableReplacedAfterItsLookup(t *testing.T) {
 		t.Errorf("the lock gives %v, the commit %v, the table %s", locked, committed, f.read("t"))
 	}
 }
+
+func TestOverwriteOfWhatWasReadNoticesAWriteBeforeItsCommit(t *testing.T) {
+	f := newFixture(t)
+	f.insert(define("t", "/db/t"), Overwrite, nil, "a")
+	table := f.table("t")
+	reading := must(f.ReadLock(ctx, table))
+	w := must(f.BeginWrite(ctx))
+	f.stage(w.Table(table, Overwrite), nil, "A")
+	reading.Release()
+	reopen(t, f.dir, "").insert(table, Append, nil, "b")
+	if err := w.Commit(ctx); !errors.Is(err, ErrChanged) || f.read("t") != "t[a b]" {
+		t.Errorf("the commit gives %v and leaves %s", err, f.read("t"))
+	}
+}

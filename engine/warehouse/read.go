@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -14,8 +15,8 @@ import (
 	"flowd/internal/vfs"
 )
 
-// ErrChanged reports that a table was dropped or altered after it was looked up. Analyze the statement again.
-var ErrChanged = errors.New("was dropped or altered by another statement")
+// ErrChanged reports that a table is no longer as a statement found it. The statement has had no effect: run it again.
+var ErrChanged = errors.New("was changed or dropped by another statement")
 
 // ReadLock keeps the tables, their partitions and their files as they are until the lock is released. Lock all of a
 // statement's tables in one call, and release them before it commits.
@@ -34,7 +35,13 @@ func (s *Session) ReadLock(ctx context.Context, tables ...*catalog.Table) (*Lock
 			return nil, err
 		}
 	}
+	s.reading, s.read = lock, tables
 	return lock, nil
+}
+
+// isReading holds while the session's read lock covers a table.
+func (s *Session) isReading(t *catalog.Table) bool {
+	return slices.ContainsFunc(s.read, func(read *catalog.Table) bool { return read.ID == t.ID }) && s.reading.file != nil
 }
 
 func (s *Session) checkUnchanged(ctx context.Context, t *catalog.Table) error {

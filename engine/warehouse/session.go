@@ -38,6 +38,8 @@ type Session struct {
 	owner     *owner                      // nil until the first change
 	pending   func() catalog.JournalEntry // what the next commit records
 	skipped   atomic.Pointer[string]      // a subfolder that DataFiles left out
+	reading   *Lock                       // the last read lock, on the tables in read
+	read      []*catalog.Table
 }
 
 // NewSession starts in the default database. It touches no disk.

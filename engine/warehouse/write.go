@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,6 +54,7 @@ type part struct {
 	values   []string
 	location string
 	staging  vfs.Path
+	basis    string     // the fingerprint of the folder, if the statement replaces what it has read
 	staged   []vfs.Info // what the caller wrote, once it is synced
 	adopted  []vfs.Path // files that are moved in from where they are
 	consumed []vfs.Path // files that were copied in, and go when the copies are committed
@@ -107,6 +109,10 @@ func (t *Target) Scratch() (vfs.Path, error) {
 }
 
 func (t *Target) part(ctx context.Context, values []string) (*part, error) {
+	values = slices.Clone(values)
+	for i, value := range values {
+		values[i] = cmp.Or(value, t.session.options.Settings.DynamicPartitions().DefaultName)
+	}
 	name, err := t.partName(values)
 	if err != nil {
 		return nil, err
@@ -116,7 +122,7 @@ func (t *Target) part(ctx context.Context, values []string) (*part, error) {
 	if p := t.parts[name]; p != nil {
 		return p, nil
 	}
-	p := &part{values: slices.Clone(values)}
+	p := &part{values: values}
 	if p.location, _, err = t.locate(ctx, name, values); err != nil {
 		return nil, err
 	}
@@ -128,6 +134,11 @@ func (t *Target) part(ctx context.Context, values []string) (*part, error) {
 	if t.mode != Append && len(t.parts) == 0 {
 		if err := t.session.checkLandmarks(folder); err != nil {
 			return nil, overwriteOf(folder).refusal(err)
+		}
+	}
+	if t.mode == Overwrite && t.table != nil && t.session.isReading(t.table) {
+		if p.basis, err = fingerprint(folder); err != nil {
+			return nil, err
 		}
 	}
 	if p.staging, err = t.session.owner.stage(folder); err != nil {
@@ -184,7 +195,8 @@ func (w *Write) Abort() {
 }
 
 // Commit puts the files of all targets in place at once. Release the statement's read locks first. The error matches
-// ErrChanged if a target was dropped or altered meanwhile, ErrExists if a new table's name was taken, and ErrProtected
+// ErrChanged if a target was dropped or altered meanwhile or got files that an overwrite has not read,
+// ErrExists if a new table's name was taken, and ErrProtected
 // if an overwrite would delete more than its target.
 func (w *Write) Commit(ctx context.Context) error {
 	defer w.Abort()
