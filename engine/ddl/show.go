@@ -13,13 +13,13 @@ import (
 )
 
 // FilterNames keeps the names that match a pattern of SHOW: alternatives split by |, in which * is any text and a dot
-// any character. Hive 4's % is any text too.
+// any character.
 func FilterNames(names []string, pattern string) []string {
 	if pattern == "" {
 		return names
 	}
 	alternatives := strings.Split(strings.ToLower(pattern), "|")
-	wildcards := strings.NewReplacer(`\*`, ".*", "%", ".*", `\.`, ".")
+	wildcards := strings.NewReplacer(`\*`, ".*", `\.`, ".")
 	for i, alternative := range alternatives {
 		alternatives[i] = wildcards.Replace(regexp.QuoteMeta(strings.TrimSpace(alternative)))
 	}

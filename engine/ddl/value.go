@@ -46,7 +46,9 @@ func (e Executor) constant(value syntax.Expr) (string, types.Type, error) {
 	case *syntax.Literal:
 		kind, known := literalKinds[v.Kind]
 		t := types.Of(kind)
-		if !known {
+		if v.Kind == syntax.NumberLiteral && strings.ContainsAny(v.Text, "eE") {
+			t = types.Of(types.Double)
+		} else if !known {
 			_, t, _ = types.ParseDecimalLiteral(v.Text)
 		}
 		if text, ok := normalize(v.Text, t); ok {

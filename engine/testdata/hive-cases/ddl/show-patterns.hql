@@ -7,7 +7,7 @@ SHOW TABLES IN d;
 SHOW TABLES IN d LIKE 'LO*';
 SHOW TABLES IN d 'l.g';
 SHOW TABLES IN d 'log.*|none';
-SHOW TABLES IN d 'l_g';
+SHOW TABLES IN d 'l_g|l%';
 SET hive.cli.print.header=true;
 SHOW DATABASES LIKE 'd';
 SHOW TABLES IN d 'lag';
