@@ -36,6 +36,7 @@ var measures = []measure{
 	{"tpch", tpcH},
 	{"tpcds", tpcDS},
 	{"limit", fetchWithLimit},
+	{"functions", builtInFunctions},
 }
 
 // row is one figure, in a unit in which less is better.

@@ -2,6 +2,7 @@ package functions
 
 import (
 	"slices"
+	"sync"
 
 	"flowd/engine/column"
 	"flowd/engine/types"
@@ -48,12 +49,17 @@ func map2[A, B, R column.Scalar](f func(A, B) (R, bool)) Kernel {
 	}
 }
 
+const largestKeptBuffer = 1 << 22
+
+var textBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // mapText makes a kernel that prints a string for each row whose arguments are all set.
 // The strings of a batch share one allocation.
 func mapText(print func(dst []byte, args []*column.Vector, row int) ([]byte, bool)) Kernel {
 	return func(rows int, args []*column.Vector, out *column.Vector) error {
 		results, ends := column.Resize[string](out, rows), make([]int, rows)
-		buffer := make([]byte, 0, 16*rows)
+		memory := textBuffers.Get().(*[]byte)
+		buffer := (*memory)[:0]
 		for i := range rows {
 			ok := !anyNull(args, i)
 			if ok {
@@ -65,6 +71,10 @@ func mapText(print func(dst []byte, args []*column.Vector, row int) ([]byte, boo
 			out.Nulls[i], ends[i] = !ok, len(buffer)
 		}
 		text, start := string(buffer), 0
+		if cap(buffer) <= largestKeptBuffer {
+			*memory = buffer
+			textBuffers.Put(memory)
+		}
 		for i, end := range ends {
 			results[i], start = text[start:end], end
 		}

@@ -208,10 +208,13 @@ func appendCapitalized(dst []byte, text string) []byte {
 	}
 	startsWord := true
 	for _, r := range text {
-		if r = unicode.ToLower(r); startsWord {
+		if startsWord {
 			r = unicode.ToTitle(r)
+		} else if r >= 'A' && r <= 'Z' {
+			r += 'a' - 'A'
 		}
-		dst, startsWord = utf8.AppendRune(dst, r), unicode.IsSpace(r) && !strings.ContainsRune("\u0085\u00a0\u2007\u202f", r)
+		dst = utf8.AppendRune(dst, r)
+		startsWord = r == ' ' || (r < ' ' || r > '~') && unicode.IsSpace(r) && !strings.ContainsRune("\u0085\u00a0\u2007\u202f", r)
 	}
 	return dst
 }

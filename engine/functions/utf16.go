@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"encoding/binary"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -8,11 +9,15 @@ import (
 // Several functions count in Java's chars, of which a character such as an emoji has two.
 
 func isASCII(text string) bool {
-	var seen byte
-	for i := range len(text) {
-		seen |= text[i]
+	const highBits = 0x8080808080808080
+	var seen uint64
+	for ; len(text) >= 8; text = text[8:] {
+		seen |= binary.LittleEndian.Uint64([]byte(text[:8]))
 	}
-	return seen < utf8.RuneSelf
+	for i := range len(text) {
+		seen |= uint64(text[i])
+	}
+	return seen&highBits == 0
 }
 
 // charCount is the length of a Java string.
