@@ -30,13 +30,18 @@ type workerProcess struct {
 	lost error
 }
 
+// thisProgram goes through /proc where it can, which still works after an upgrade has replaced the file.
+func thisProgram() (string, error) {
+	if runtime.GOOS == "linux" {
+		return "/proc/self/exe", nil
+	}
+	return os.Executable()
+}
+
 func startWorker(env []string) (*workerProcess, error) {
-	// Through /proc the worker is this very program, even after an upgrade has replaced its file.
-	self, err := "/proc/self/exe", error(nil)
-	if runtime.GOOS != "linux" {
-		if self, err = os.Executable(); err != nil {
-			return nil, err
-		}
+	self, err := thisProgram()
+	if err != nil {
+		return nil, err
 	}
 	theirRequests, requests, err := os.Pipe()
 	if err != nil {

@@ -108,7 +108,8 @@ func (h *history) Add(line string) {
 	if strings.TrimSpace(line) == "" || h.Len() > 0 && h.At(0) == line {
 		return
 	}
-	h.lines = append(loadHistory(h.file).lines, line) // with what other shells have added
+	h.lines = loadHistory(h.file).lines // with what other shells have added
+	h.lines = append(h.lines, line)
 	h.lines = h.lines[max(0, len(h.lines)-historyLines):]
 	_ = os.WriteFile(h.file, []byte(strings.Join(h.lines, "\n")+"\n"), 0o600)
 }
