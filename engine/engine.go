@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"runtime"
 
 	"flowd/engine/duck"
 	"flowd/engine/warehouse"
@@ -22,7 +23,9 @@ type Config struct {
 	ConfDir string `json:"conf_dir,omitempty"`
 	// MemoryLimit is what one JOB may use before it spills, in bytes; 0 lets the engine choose.
 	MemoryLimit int64 `json:"memory_limit,omitempty"`
-	// Slots limits the JOBs that run at once. The default is NewSlots(0).
+	// JobSlots is how many JOBs run at once; 0 means one for every two cores, and at least two.
+	JobSlots int `json:"-"`
+	// Slots grants the job slots, in place of a queue of the engine's own.
 	Slots Slots `json:"-"`
 }
 
@@ -38,8 +41,11 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if config.ConfDir == "" {
 		config.ConfDir = filepath.Join(config.DataDir, "conf")
 	}
+	if config.JobSlots <= 0 {
+		config.JobSlots = max(2, runtime.GOMAXPROCS(0)/2)
+	}
 	if config.Slots == nil {
-		config.Slots = NewSlots(0)
+		config.Slots = newSlots(config.JobSlots)
 	}
 	tables, err := warehouse.Open(ctx, config.DataDir)
 	if err != nil {

@@ -26,7 +26,7 @@ const (
 
 // NewPool makes a pool whose workers share the engine's data folder and job slots, and get env as their environment.
 func (e *Engine) NewPool(env []string) *Pool {
-	return &Pool{config: e.config, env: env, places: newQueue("an engine worker", workersPerSlot*defaultSlots())}
+	return &Pool{config: e.config, env: env, places: newQueue("an engine worker", workersPerSlot*e.config.JobSlots)}
 }
 
 // Close ends the workers, after their sessions have been closed.

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"runtime"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -14,17 +13,9 @@ type Slots interface {
 	Acquire(ctx context.Context) (release func(), err error)
 }
 
-// NewSlots makes count slots, granted in order of arrival. With 0 there is one for every two cores, and at least two.
-func NewSlots(count int) Slots {
-	if count <= 0 {
-		count = defaultSlots()
-	}
-	return newQueue("a job slot", count)
-}
+func newSlots(count int) Slots { return newQueue("a job slot", count) }
 
-func defaultSlots() int { return max(2, runtime.GOMAXPROCS(0)/2) }
-
-// queue lets a limited number hold something at once.
+// queue lets a limited number hold something at once, in order of arrival.
 type queue struct {
 	what string
 	free *semaphore.Weighted

@@ -23,7 +23,9 @@ func (e *embedded) open(ctx context.Context) (*engine.Engine, error) {
 	if e.engine != nil {
 		return e.engine, nil
 	}
-	opened, err := engine.Open(ctx, engine.Config{DataDir: e.config.DataDir, ConfDir: os.Getenv(engine.ConfDirVariable)})
+	opened, err := engine.Open(ctx, engine.Config{
+		DataDir: e.config.DataDir, ConfDir: os.Getenv(engine.ConfDirVariable), MemoryLimit: e.config.MemoryLimit, JobSlots: e.config.JobSlots,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,9 @@ type Session interface {
 // Config is what the action needs.
 type Config struct {
 	DataDir string
+	// MemoryLimit and JobSlots are those of engine.Config.
+	MemoryLimit int64
+	JobSlots    int
 	// Env is what ${env:...} and TRANSFORM scripts see.
 	Env launch.Environment
 	// Workers runs scripts in child processes, as a server must, and not in this one.

@@ -50,10 +50,15 @@ func (g *globals) openBackend(ctx context.Context) (backend, error) {
 	}
 	if server == nil {
 		logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-		return service.Open(ctx, service.Config{DataDir: dir, Mounts: g.mounts, Pools: g.pools, Logger: logger})
+		return service.Open(ctx, service.Config{
+			DataDir: dir, Mounts: g.mounts, Pools: g.pools, MemoryLimit: int64(g.memoryLimit), Logger: logger,
+		})
 	}
 	if len(g.pools) > 0 {
 		return nil, usagef("the server that holds %s has its own pools: leave --pool out, or give it to 'flowd serve'", dir)
+	}
+	if g.memoryLimit != 0 {
+		return nil, usagef("--memory-limit is set by the server that holds %s: leave the flag out, or restart the server with it", dir)
 	}
 	token, err := auth.ReadToken(dir)
 	if err != nil {

@@ -48,6 +48,7 @@ func newHiveCommand(g *globals) *cobra.Command {
 	flags.BoolVarP(&f.silent, "silent", "S", false, "print only results and errors")
 	flags.BoolVar(&f.json, "json", false, "print each statement's record as JSON")
 	cmd.MarkFlagsMutuallyExclusive("execute", "file")
+	addMemoryLimitFlag(cmd, &g.memoryLimit)
 	addHiveServerFlag(cmd)
 	return cmd
 }
@@ -67,7 +68,9 @@ func (f *hiveFlags) run(cmd *cobra.Command, g *globals) (err error) {
 	if err != nil {
 		return usageError{err}
 	}
-	embedded, err := engine.Open(cmd.Context(), engine.Config{DataDir: dataDir, ConfDir: os.Getenv(engine.ConfDirVariable)})
+	embedded, err := engine.Open(cmd.Context(), engine.Config{
+		DataDir: dataDir, ConfDir: os.Getenv(engine.ConfDirVariable), MemoryLimit: int64(g.memoryLimit),
+	})
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,8 @@ type globals struct {
 	mounts []string
 	// pools is set only by the commands that drive runs.
 	pools map[string]int
+	// memoryLimit is taken only by the commands that start Hive queries.
+	memoryLimit byteSize
 }
 
 func newRootCommand() *cobra.Command {

@@ -35,6 +35,7 @@ func newRunCommand(g *globals) *cobra.Command {
 	cmd.Flags().StringVar(&deployed, "workflow", "", "run the deployed workflow `NAME` instead of an APP")
 	options.add(cmd)
 	g.addPoolFlag(cmd)
+	addMemoryLimitFlag(cmd, &g.memoryLimit)
 	addHiveServerFlag(cmd)
 	return cmd
 }

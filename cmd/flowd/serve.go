@@ -54,6 +54,8 @@ func newServeCommand(g *globals) *cobra.Command {
 	flags.StringVar(&store, "store", "", "keep runs in the database at `URL` (only the default, SQLite, is supported yet)")
 	flags.StringSliceVar(&config.PassEnv, "pass-env", nil, "let steps see these environment variables; `NAMES` may hold *")
 	g.addPoolFlag(cmd)
+	flags.IntVar(&config.JobSlots, "job-slots", 0, "run at most `N` Hive JOBs at once (default half the cores, and at least 2)")
+	addMemoryLimitFlag(cmd, (*byteSize)(&config.MemoryLimit))
 	addHiveServerFlag(cmd)
 	return cmd
 }

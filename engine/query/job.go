@@ -19,7 +19,7 @@ func (s *statement) job(ctx context.Context, work func() error) error {
 	}
 	defer release()
 	if err = work(); errors.Is(err, duck.ErrMemory) {
-		return fmt.Errorf("%w. Raise the limit, or have the query hold less at once (collect_list and windows keep whole groups)", err)
+		return fmt.Errorf("%w. Raise it with --memory-limit, or have the query hold less at once (collect_list and windows keep whole groups)", err)
 	}
 	return err
 }

@@ -59,7 +59,6 @@ type DynamicPartitions struct {
 	Enabled     bool
 	Strict      bool // at least one partition column must be static
 	Max         int  // for the statement
-	MaxPerNode  int  // for one of Hive's tasks
 	FailOnEmpty bool
 	DefaultName string // stands for NULL and the empty string
 }
@@ -70,7 +69,6 @@ func (s *Settings) DynamicPartitions() DynamicPartitions {
 		Enabled:     s.Bool("hive.exec.dynamic.partition"),
 		Strict:      strings.EqualFold(s.text("hive.exec.dynamic.partition.mode"), "strict"),
 		Max:         int(s.Int("hive.exec.max.dynamic.partitions")),
-		MaxPerNode:  int(s.Int("hive.exec.max.dynamic.partitions.pernode")),
 		FailOnEmpty: s.Bool("hive.error.on.empty.partition"),
 		DefaultName: s.text("hive.exec.default.partition.name"),
 	}

@@ -18,7 +18,9 @@ func (s *Service) actions() map[workflow.ActionKind]scheduler.Action {
 		env = env.Clean(s.config.PassEnv)
 	}
 	actions := map[workflow.ActionKind]scheduler.Action{
-		workflow.HiveAction:        hive.New(hive.Config{DataDir: s.config.DataDir, Env: env, Workers: s.config.Server}),
+		workflow.HiveAction: hive.New(hive.Config{
+			DataDir: s.config.DataDir, Env: env, Workers: s.config.Server, MemoryLimit: s.config.MemoryLimit, JobSlots: s.config.JobSlots,
+		}),
 		workflow.ShellAction:       shell.New(s.config.DataDir, env),
 		workflow.SubWorkflowAction: subWorkflow{s},
 	}

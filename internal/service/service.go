@@ -44,6 +44,9 @@ type Config struct {
 	PassEnv []string
 	// Pools gives the number of steps that may run at once, by pool.
 	Pools map[string]int
+	// MemoryLimit is the bytes that one Hive JOB may use, and JobSlots how many run at once. Zero lets the engine choose.
+	MemoryLimit int64
+	JobSlots    int
 	// LogLimit is the size in bytes at which a step's log is cut. Zero means scheduler.DefaultLogLimit.
 	LogLimit int64
 
