@@ -66,7 +66,7 @@ func TestManualListsTheTable(t *testing.T) {
 	for _, chapter := range chapters {
 		text += "\n## " + chapter.title + "\n\n| Call | Gives |\n|---|---|\n"
 		for _, f := range slices.Concat(chapter.groups...) {
-			at := strings.Index(strings.Replace(f.Usage, "a - b", "a + b", 1), " - ") // past the minus operator
+			at := strings.Index(strings.Replace(f.Usage, "a - b -", "a + b -", 1), " - ") // past the minus operator
 			call, meaning := "`"+f.Usage[:at]+"`", f.Usage[at+len(" - "):]
 			for _, alias := range f.Aliases {
 				call += ", `" + alias + "`"
