@@ -174,11 +174,13 @@ func CopyToParquet(query Query, columnNames []string, path, codec string) *Progr
 	for i, columnName := range columnNames {
 		list[i] = convertLeaves(exact(name(columns[i]), columns[i].Type), columns[i].Type, 0, toParquet) + " AS " + functions.QuoteName(columnName)
 	}
-	options := "FORMAT parquet, WRITE_TIMESTAMP_AS_INT96 true, USE_TMP_FILE false, COMPRESSION " + functions.QuoteText(codec)
+	options := "FORMAT parquet, WRITE_TIMESTAMP_AS_INT96 true, COMPRESSION " + functions.QuoteText(codec)
 	if query.GroupedBy != nil {
 		folder := strings.TrimSuffix(FolderPrefix, "=")
 		list = append(list, name(query.GroupedBy)+" AS "+folder)
 		options += ", OVERWRITE_OR_IGNORE true, PARTITION_BY (" + folder + ")"
+	} else {
+		options += ", USE_TMP_FILE false" // DuckDB refuses it beside PARTITION_BY, even when false
 	}
 	e.program.SQL = fmt.Sprintf("COPY (%s) TO %s (%s)", e.from(query.Root).selecting(list...), functions.QuoteText(path), options)
 	e.program.Fields = []types.Field{{Name: "rows", Type: types.Of(types.BigInt)}}

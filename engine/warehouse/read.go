@@ -93,11 +93,12 @@ func appendDataFiles(files []vfs.Info, folder vfs.Path, descend func(vfs.Path) b
 		return nil, err
 	}
 	for _, entry := range entries {
-		if !entry.IsDir {
+		switch {
+		case !entry.IsDir:
 			files = append(files, entry)
-		} else if transactionalFolder().MatchString(entry.Name()) {
+		case transactionalFolder().MatchString(entry.Name()):
 			return nil, fmt.Errorf("%s: %w", entry.URI, errTransactional)
-		} else if descend(entry.Path) {
+		case descend(entry.Path):
 			if files, err = appendDataFiles(files, entry.Path, descend); err != nil {
 				return nil, err
 			}
