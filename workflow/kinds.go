@@ -108,6 +108,8 @@ type SSH struct {
 	Host    Text  `json:"host"`
 	Command Text  `json:"command"`
 	Args    Texts `json:"args,omitempty"`
+	// Program says that Command is the name of a program, and not a line for the remote shell.
+	Program bool `json:"program,omitempty"`
 	// SplitArgs splits each argument on blanks.
 	SplitArgs     bool `json:"split_args,omitempty"`
 	CaptureOutput bool `json:"capture_output,omitempty"`

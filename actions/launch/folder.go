@@ -54,41 +54,6 @@ func Fill(ctx context.Context, attempt *scheduler.Attempt, dir string) error {
 	return f.placeAll("archive", launcher.Archives, f.placeArchive)
 }
 
-// AddLibrary puts the files of the application's lib folder in dir, as Oozie does, except where a name is taken.
-func AddLibrary(attempt *scheduler.Attempt, dir string) error {
-	_, lib, err := app.Locate(attempt.Files, &attempt.Workflow.Snapshot, "lib")
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, workflow.ErrNotInSnapshot) {
-		return nil
-	}
-	if err != nil || !lib.IsDir {
-		return err
-	}
-	files, err := lib.List(nil)
-	if err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	f := folder{context.Background(), attempt, root}
-	for _, file := range files {
-		if _, err := root.Lstat(file.Name()); err == nil || file.IsDir {
-			continue
-		}
-		if path.Ext(file.Name()) == ".jar" { // large, many, and not what a script edits
-			err = root.Symlink(file.File, file.Name())
-		} else {
-			err = f.copyFrom(file, file.Name(), 0)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (f folder) placeAll(what string, links workflow.Texts, place func(source, name string) error) error {
 	for _, text := range links {
 		for link := range strings.SplitSeq(text.Value, ",") {
@@ -100,11 +65,11 @@ func (f folder) placeAll(what string, links workflow.Texts, place func(source, n
 			case f.ctx.Err() != nil:
 				return context.Cause(f.ctx)
 			case errors.Is(err, fs.ErrNotExist):
-				return scheduler.Failf(CodeNotFound, "%s: the %s %s does not exist", position(f.attempt, text), what, source)
+				return scheduler.Failf(CodeNotFound, "%s: the %s %s does not exist", Position(f.attempt, text), what, source)
 			case errors.Is(err, workflow.ErrNotInSnapshot):
-				return scheduler.Failf(CodeNotFound, "%s: %w", position(f.attempt, text), err)
+				return scheduler.Failf(CodeNotFound, "%s: %w", Position(f.attempt, text), err)
 			case err != nil:
-				return scheduler.Failf(CodeException, "%s: %s %s: %w", position(f.attempt, text), what, source, err)
+				return scheduler.Failf(CodeException, "%s: %s %s: %w", Position(f.attempt, text), what, source, err)
 			}
 		}
 	}

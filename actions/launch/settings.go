@@ -3,12 +3,14 @@ package launch
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"flowd/internal/hadoopconf"
 	"flowd/internal/java/properties"
 	"flowd/internal/textfile"
+	"flowd/workflow"
 	"flowd/workflow/scheduler"
 )
 
@@ -56,9 +58,9 @@ func Outputs(attempt *scheduler.Attempt, captured []byte, size int64) (map[strin
 }
 
 // WriteConfiguration writes the action's configuration, with the names of its run, into dir and returns the file's path.
-func WriteConfiguration(attempt *scheduler.Attempt, dir string) (string, error) {
+func WriteConfiguration(attempt *scheduler.Attempt, dir string, extra ...workflow.Property) (string, error) {
 	launcher := &attempt.Spec.Launcher
-	settings := launcher.Configuration.Map()
+	settings := slices.Concat(launcher.Configuration, extra).Map()
 	for name, value := range map[string]string{
 		"oozie.job.id":    attempt.Run.ID,
 		"oozie.action.id": attempt.Run.ID + "@" + attempt.Key.Name,

@@ -32,8 +32,8 @@ func name(attempt *scheduler.Attempt) string {
 func (program) Command(attempt *scheduler.Attempt, site launch.Site) (command launch.Command, err error) {
 	spec := attempt.Spec.Shell
 	if spec.BaseName {
-		if err := launch.AddLibrary(attempt, site.Dir); err != nil {
-			return command, scheduler.Failf(launch.CodeException, "the application's lib folder: %w", err)
+		if _, err := launch.AddLibrary(attempt, site.Dir); err != nil {
+			return command, err
 		}
 	}
 	if command.Env, err = environment(attempt, site); err != nil {

@@ -57,8 +57,6 @@ type Commands struct {
 type Spark struct {
 	// Master replaces the master of every step.
 	Master string `yaml:"master"`
-	// Cluster lets steps go to the cluster that they name, with their URIs as written.
-	Cluster bool `yaml:"cluster"`
 }
 
 // Shell holds the settings of shell steps.

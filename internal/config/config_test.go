@@ -74,7 +74,6 @@ func TestRefused(t *testing.T) {
 		"email: {tls: maybe}":                     `"maybe" is not one of [starttls implicit none]`,
 		"email: {host: [a]}":                      "host: it must be a single value",
 		"shell: {installed: [impala]}":            `"impala" is not one of`,
-		"spark: {cluster: perhaps}":               "not a valid bool",
 		"email: mail":                             "it must hold keys",
 		"ssh: {}\n---\nemail: {}":                 "a second document",
 		"ssh: [":                                  "flowd.yaml: ",

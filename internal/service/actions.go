@@ -4,9 +4,18 @@ import (
 	"maps"
 	"os"
 
+	"flowd/actions/distcp"
+	"flowd/actions/email"
+	"flowd/actions/fs"
+	"flowd/actions/git"
+	"flowd/actions/hadoop"
 	"flowd/actions/hive"
+	"flowd/actions/http"
+	"flowd/actions/java"
 	"flowd/actions/launch"
 	"flowd/actions/shell"
+	"flowd/actions/spark"
+	"flowd/actions/ssh"
 	"flowd/workflow"
 	"flowd/workflow/scheduler"
 )
@@ -22,6 +31,16 @@ func (s *Service) actions() map[workflow.ActionKind]scheduler.Action {
 			DataDir: s.config.DataDir, Env: env, Workers: s.config.Server, MemoryLimit: s.config.MemoryLimit, JobSlots: s.config.JobSlots,
 		}),
 		workflow.ShellAction:       shell.New(s.config.DataDir, env),
+		workflow.FSAction:          fs.Action{},
+		workflow.DistCpAction:      distcp.Action{},
+		workflow.EmailAction:       email.Action{Settings: s.settings},
+		workflow.SSHAction:         ssh.Action{Settings: s.settings},
+		workflow.HTTPAction:        http.Action{},
+		workflow.GitAction:         git.New(s.config.DataDir, env, s.settings),
+		workflow.JavaAction:        java.New(s.config.DataDir, env, s.settings),
+		workflow.SparkAction:       spark.New(s.config.DataDir, env, s.settings),
+		workflow.MapReduceAction:   hadoop.NewMapReduce(s.config.DataDir, env, s.settings),
+		workflow.PigAction:         hadoop.NewPig(s.config.DataDir, env, s.settings),
 		workflow.SubWorkflowAction: subWorkflow{s},
 	}
 	maps.Copy(actions, s.config.Actions)

@@ -19,6 +19,9 @@ type Info struct {
 	Size    int64
 	ModTime time.Time
 	IsDir   bool
+	// Mode holds the permissions and the sticky bit.
+	Mode     fs.FileMode
+	UID, GID int
 }
 
 // Stat describes p. The error matches fs.ErrNotExist if there is nothing.
@@ -37,7 +40,13 @@ func (p Path) Stat() (Info, error) {
 }
 
 func (p Path) describe(info fs.FileInfo) Info {
-	return Info{Path: p, Size: info.Size(), ModTime: info.ModTime(), IsDir: info.IsDir()}
+	described := Info{
+		Path: p, Size: info.Size(), ModTime: info.ModTime(), IsDir: info.IsDir(), Mode: info.Mode() & (fs.ModePerm | fs.ModeSticky),
+	}
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		described.UID, described.GID = int(stat.Uid), int(stat.Gid)
+	}
+	return described
 }
 
 // Exists reports whether there is a file or folder at p.

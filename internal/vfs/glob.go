@@ -26,10 +26,7 @@ func (f FS) Glob(pattern string) ([]Info, error) {
 		if err != nil {
 			return nil, err
 		}
-		root := p
-		for !root.IsRoot() {
-			root = root.Parent()
-		}
+		root := p.mountRoot()
 		below, _ := p.Below(root)
 		found, err := root.glob(below)
 		if err != nil {

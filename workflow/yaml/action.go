@@ -165,6 +165,7 @@ func readSSH(f *fields, step *workflow.Step) {
 		command.problemf(`a value cannot be spliced into a remote command line; write a list, such as [report.sh, "${day}"]`)
 	}
 	ssh.Command, ssh.Args = command.words()
+	ssh.Program = !command.is(goyaml.ScalarNode)
 	step.Action.SSH = ssh
 }
 
