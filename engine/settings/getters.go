@@ -83,9 +83,6 @@ func (s *Settings) OutputCodec() string {
 	return s.text(codecKey)
 }
 
-// Reducers is mapred.reduce.tasks; it is not positive when Hive would choose.
-func (s *Settings) Reducers() int { return int(s.Int(reducersKey)) }
-
 // DefaultFileFormat is the format, in lower case, of a table without STORED AS.
 func (s *Settings) DefaultFileFormat(external bool) string {
 	if managed := strings.ToLower(s.text("hive.default.fileformat.managed")); !external && managed != "none" {

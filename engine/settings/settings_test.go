@@ -38,8 +38,8 @@ func TestEnforces(t *testing.T) {
 
 func TestOldAndNewNamesShareAValue(t *testing.T) {
 	s := with(t, "mapreduce.job.reduces=4 mapred.reduce.tasks=1 mapred.output.compression.codec=Gz")
-	if s.Reducers() != 1 || s.OutputCodec() != "" {
-		t.Errorf("reducers %d, codec %q", s.Reducers(), s.OutputCodec())
+	if s.Int("mapreduce.job.reduces") != 1 || s.OutputCodec() != "" {
+		t.Errorf("reducers %d, codec %q", s.Int("mapreduce.job.reduces"), s.OutputCodec())
 	}
 	if codec := with(t, "mapred.output.compression.codec=Gz hive.exec.compress.output=true").OutputCodec(); codec != "Gz" {
 		t.Errorf("codec %q", codec)

@@ -31,7 +31,7 @@ func (e *Error) Unwrap() error { return e.err }
 
 // The limits on all the passes of a statement together, which hold whatever depth is allowed.
 const (
-	maxReplacements = 1 << 20
+	maxReplacements = 250_000
 	maxWritten      = 16 * syntax.MaxLength
 	maxPasses       = 10_000
 )
@@ -118,7 +118,7 @@ func (t *Text) Expand(start int, lookup Lookup, depth int) error {
 	depth = min(depth, maxPasses)
 	for pass := 1; ; pass++ {
 		references := t.references(start)
-		var known []edit
+		known := make([]edit, 0, len(references))
 		for _, e := range references {
 			if value, ok := lookup(e.name); ok {
 				e.value = value
