@@ -35,6 +35,7 @@ var measures = []measure{
 	{"cold", coldStart},
 	{"tpch", tpcH},
 	{"tpcds", tpcDS},
+	{"scans", scans},
 	{"limit", fetchWithLimit},
 	{"functions", builtInFunctions},
 }
