@@ -76,14 +76,18 @@ func TestCrashesLoseNothingAndRepeatNothing(t *testing.T) {
 
 	random := rand.New(rand.NewPCG(1, 2))
 	var accepted []string
-	for range crashes {
+	for crash := range crashes {
 		server := startServer(t, data)
 		for range runsPerCrash {
 			run, err := server.Submit(ctx, request)
 			check(t, err)
 			accepted = append(accepted, run.ID)
 		}
-		awaitChanges(ctx, server, accepted[len(accepted)-1-random.IntN(runsPerCrash)], random.IntN(20))
+		steps, statements := random.IntN(16), 0
+		if crash%2 == 0 {
+			steps, statements = 0, 2+random.IntN(3) // between two inserts, a moment that chance alone would rarely hit
+		}
+		awaitChanges(ctx, server, accepted[len(accepted)-1-random.IntN(runsPerCrash)], steps, statements)
 		// The crash also races with a submission, which must then be whole or absent.
 		var submitting sync.WaitGroup
 		submitting.Go(func() {
@@ -91,7 +95,7 @@ func TestCrashesLoseNothingAndRepeatNothing(t *testing.T) {
 				accepted = append(accepted, run.ID)
 			}
 		})
-		time.Sleep(time.Duration(random.Int64N(int64(20 * time.Millisecond)))) // the moment falls between two changes
+		time.Sleep(time.Duration(random.Int64N(int64(5 * time.Millisecond)))) // the moment falls between two changes
 		server.Crash()
 		submitting.Wait()
 	}
@@ -122,12 +126,13 @@ func TestCrashesLoseNothingAndRepeatNothing(t *testing.T) {
 	expectEachOnce(t, string(lines)+queryHive(t, data, "SELECT * FROM books.marks"), want)
 }
 
-// awaitChanges returns after a number of changes to a run's steps and statements, or at its end.
-func awaitChanges(ctx context.Context, server *testserver.Server, id string, count int) {
+// awaitChanges returns once a run's steps have changed and its statements have ended that often, or at its end.
+func awaitChanges(ctx context.Context, server *testserver.Server, id string, steps, statements int) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	_ = server.Watch(ctx, id, func(progress workflow.Progress) {
-		if count -= len(progress.Steps) + len(progress.Statements); count <= 0 {
+		steps, statements = steps-len(progress.Steps), statements-len(progress.Statements)
+		if steps <= 0 && statements <= 0 {
 			stop()
 		}
 	})
