@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -59,7 +60,11 @@ func (a *Analyzer) table(use *syntax.Table, env environment) source {
 	for link := env.ctes; link != nil && use.Name.Database == ""; link = link.defined.ctes {
 		if link.definition.Name == use.Name.Name {
 			a.refuseSample(use)
-			return a.derived(use, a.query(link.definition.Query, link.defined).node, alias, link.definition.Columns)
+			node := a.query(link.definition.Query, link.defined).node
+			if link.defined.outer == nil { // else it may depend on the enclosing query's row
+				node = &plan.Named{Unary: plan.Unary{Input: node}, Name: use.Name.Name, Key: fmt.Sprint(link.id)}
+			}
+			return a.derived(use, node, alias, link.definition.Columns)
 		}
 	}
 	name := use.Name
@@ -99,7 +104,8 @@ func (a *Analyzer) view(use *syntax.Table, view *catalog.Table, alias string) so
 	for _, c := range view.AllColumns() {
 		names = append(names, c.Name)
 	}
-	return a.derived(use, a.query(query, environment{database: view.ViewDatabase}).node, alias, names)
+	node, name := a.query(query, environment{database: view.ViewDatabase}).node, view.FullName().String()
+	return a.derived(use, &plan.Named{Unary: plan.Unary{Input: node}, Name: name, Key: name}, alias, names)
 }
 
 // Fields gives the names and types of a table's columns.

@@ -17,6 +17,7 @@ type environment struct {
 
 // cte is a link in the chain of WITH names in reach.
 type cte struct {
+	id         int
 	definition *syntax.CTE
 	defined    environment // holds the names before this one
 }
@@ -34,7 +35,8 @@ func (a *Analyzer) withCTEs(env environment, with []syntax.CTE) environment {
 			a.failf(with[i], 10008, "Ambiguous table alias '%s'", with[i].Name)
 		}
 		seen[with[i].Name] = true
-		env.ctes = &cte{definition: &with[i], defined: env}
+		a.lastID++
+		env.ctes = &cte{id: a.lastID, definition: &with[i], defined: env}
 	}
 	return env
 }

@@ -28,13 +28,48 @@ type emitter struct {
 	sources       map[plan.Node]plan.Node
 	kernelNumbers map[string]int
 	used          usage
-	optimistic    bool
+	// shared are the uses that read one definition, which with holds in an order that can be declared.
+	shared     map[*plan.Named]*plan.Named
+	defined    map[*plan.Named]string
+	with       []string
+	optimistic bool
 	// blocked holds below an operator that sees all its input before the statement gives a row.
 	blocked bool
 }
 
 func newEmitter(query Query) *emitter {
-	return &emitter{program: &Program{}, sources: query.Sources, kernelNumbers: map[string]int{}, used: usageOf(query), optimistic: query.Optimistic}
+	shared := plan.Shared(query.Root)
+	return &emitter{
+		program: &Program{}, sources: query.Sources, kernelNumbers: map[string]int{}, used: usageOf(query, shared),
+		shared: shared, defined: map[*plan.Named]string{}, optimistic: query.Optimistic,
+	}
+}
+
+// whole puts the shared definitions in front of a query that has been spelled.
+func (e *emitter) whole(query string) string {
+	if len(e.with) == 0 {
+		return query
+	}
+	return "WITH " + strings.Join(e.with, ", ") + " " + query
+}
+
+func (e *emitter) named(use *plan.Named) clause {
+	first, shared := e.shared[use]
+	if !shared {
+		return e.from(use.Input)
+	}
+	if e.defined[first] == "" {
+		was := e.blocked
+		e.blocked = false // another use may not be
+		body := e.query(first.Input)
+		e.blocked, e.defined[first] = was, fmt.Sprintf("shared%d", len(e.with))
+		e.with = append(e.with, e.defined[first]+" AS MATERIALIZED ("+body+")")
+	}
+	list := names(first.Output())
+	for i, c := range use.Output() {
+		list[i] += " AS " + name(c)
+	}
+	return nested(clause{from: e.defined[first]}.selecting(list...))
 }
 
 // Select writes the program that returns the query's rows.
@@ -52,7 +87,7 @@ func Select(query Query) *Program {
 			from, order = numbered(from), order+", "+rowNumber
 		}
 	}
-	e.program.SQL, e.program.Fields = from.selecting(list...)+order, plan.Fields(columns)
+	e.program.SQL, e.program.Fields = e.whole(from.selecting(list...)+order), plan.Fields(columns)
 	return e.program
 }
 
@@ -108,6 +143,8 @@ func (e *emitter) from(node plan.Node) clause {
 		input := e.from(node.Input)
 		input.where = append(input.where, e.expr(node.Condition))
 		return input
+	case *plan.Named:
+		return e.named(node)
 	case *plan.Join:
 		return e.join(node)
 	case *plan.Values:

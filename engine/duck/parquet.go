@@ -182,7 +182,7 @@ func CopyToParquet(query Query, columnNames []string, path, codec string) *Progr
 	} else {
 		options += ", USE_TMP_FILE false" // DuckDB refuses it beside PARTITION_BY, even when false
 	}
-	e.program.SQL = fmt.Sprintf("COPY (%s) TO %s (%s)", e.from(query.Root).selecting(list...), functions.QuoteText(path), options)
+	e.program.SQL = fmt.Sprintf("COPY (%s) TO %s (%s)", e.whole(e.from(query.Root).selecting(list...)), functions.QuoteText(path), options)
 	e.program.Fields = []types.Field{{Name: "rows", Type: types.Of(types.BigInt)}}
 	return e.program
 }

@@ -11,8 +11,11 @@ import (
 // on wide tables short, and planning is most of what a small query costs.
 type usage map[*plan.Column]bool
 
-func usageOf(query Query) usage {
+func usageOf(query Query, shared map[*plan.Named]*plan.Named) usage {
 	used := usage{}
+	for _, first := range shared {
+		used.mark(first.Output())
+	}
 	used.mark(query.Root.Output())
 	used.visit(query.Root, query.Sources)
 	return used
@@ -49,7 +52,7 @@ func (used usage) visit(node plan.Node, sources map[plan.Node]plan.Node) {
 		}
 		for _, branch := range node.Branches {
 			for i, c := range branch.Output() {
-				used[c] = used[node.Columns[i]]
+				used[c] = used[c] || used[node.Columns[i]]
 			}
 		}
 	}

@@ -48,6 +48,8 @@ func describeOperator(node Node) string {
 		name = "Window Operator"
 	case *Generate:
 		name = "Lateral View Operator"
+	case *Named:
+		name = "Subquery: " + node.Name
 	case *Distinct:
 		name = "Distinct Operator"
 	case *Sort:

@@ -112,6 +112,13 @@ type Generate struct {
 	Outer   bool
 }
 
+// Named is a use of a view or a WITH name, each of which is analyzed anew.
+type Named struct {
+	Unary
+	Name string
+	Key  string // equal for the uses of one definition
+}
+
 // Distinct drops repeated rows.
 type Distinct struct{ Unary }
 

@@ -85,7 +85,7 @@ func (p *pusher) push(node Node, given []predicate) {
 			}
 			p.push(branch, substitute(given, items))
 		}
-	case *Generate, *Sort, *Distinct:
+	case *Generate, *Sort, *Distinct, *Named:
 		input := node.Inputs()[0]
 		p.push(input, within(given, input.Output()))
 	case *Limit, *Transform:

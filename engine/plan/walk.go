@@ -46,7 +46,7 @@ func IsSorted(node Node) bool {
 	switch node := node.(type) {
 	case *Sort:
 		return len(node.Keys) > 0
-	case *Project, *Filter, *Limit, *Generate:
+	case *Project, *Filter, *Limit, *Generate, *Named:
 		return IsSorted(node.Inputs()[0])
 	}
 	return false
