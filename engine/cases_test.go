@@ -168,7 +168,7 @@ func TestCasesOfPlans(t *testing.T) {
 	for _, line := range strings.Split(strings.TrimSpace(table), "\n")[1:] {
 		fields := strings.Split(line, "\t")
 		conversion, query, want := fields[0], fields[1], Plan(fields[2])
-		got := runIn(t.Context(), session, "SET hive.fetch.task.conversion="+conversion+";\n"+query)
+		got := runIn(t.Context(), session, "DROP TABLE copied; SET hive.fetch.task.conversion="+conversion+";\n"+query)
 		if record := got.last(); got.err != nil || record.Plan != want || record.PlanReason == "" {
 			problems = append(problems, fmt.Errorf("%s: got %s (%s) %s", line, record.Plan, record.PlanReason, record.Error))
 		}

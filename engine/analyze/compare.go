@@ -83,21 +83,17 @@ func neverEqual(value *column.Vector, to types.Type) bool {
 	return !isNumber || text != number.Trim(text)
 }
 
-func (a *Analyzer) comparisonType(at syntax.Node, list ...types.Type) types.Type {
-	common, err := functions.ComparisonType(list...)
-	a.checkBinding(at, err)
-	return common
-}
-
 func (b *binder) inList(in *syntax.InList) plan.Expr {
 	operand, list := b.expr(in.Operand), b.exprs(in.List)
 	if len(list) < longList || operand.Type().IsComplex() || slices.ContainsFunc(list, func(e plan.Expr) bool { return constantOf(e) == nil }) {
 		return b.call(in, "in", append([]plan.Expr{operand}, list...)...)
 	}
-	common := operand.Type()
+	all := []types.Type{operand.Type()}
 	for _, e := range list {
-		common = b.comparisonType(in, common, e.Type())
+		all = append(all, e.Type())
 	}
+	common, err := functions.MatchType(all...)
+	b.checkBinding(in, err)
 	values, digest := column.New(common), sha256.New()
 	for i, e := range list {
 		values.AppendFrom(constantOf(b.convert(in, e, common)), 0)

@@ -3,6 +3,7 @@ package analyze
 import (
 	"slices"
 
+	"flowd/engine/functions"
 	"flowd/engine/plan"
 	"flowd/engine/syntax"
 	"flowd/engine/types"
@@ -144,7 +145,8 @@ func (b *binder) subquery(query *syntax.Query, kind plan.SubqueryKind) *plan.Sub
 func (b *binder) inSubquery(in *syntax.InSubquery) plan.Expr {
 	operand, subquery := b.expr(in.Operand), b.subquery(in.Query, plan.In)
 	result := subquery.Query.Output()[0]
-	common := b.comparisonType(in, operand.Type(), result.Type)
+	common, err := functions.ComparisonType(operand.Type(), result.Type)
+	b.checkBinding(in, err)
 	subquery.Operand = b.convert(in, operand, common)
 	subquery.Query = b.convertColumns(in, subquery.Query, []types.Field{{Name: result.Name, Type: common}})
 	return subquery

@@ -2,6 +2,7 @@ package functions
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"flowd/engine/column"
@@ -52,8 +53,18 @@ func compare(sql string) Binder {
 	}
 }
 
+// MatchType is the type in which IN and CASE look for an equal value. Unlike =, they compare a number with a string as text.
+func MatchType(list ...types.Type) (types.Type, error) {
+	common, ok := types.CommonOf(list...)
+	if !ok || common.Contains(types.Map) || slices.ContainsFunc(list, types.Type.IsTemporal) {
+		return ComparisonType(list...)
+	}
+	return common, nil
+}
+
 func bindIn(call Call) (Impl, error) {
-	return compare("($1 IN (" + placeholders(2, len(call.Args), ", ") + "))")(call)
+	common, err := MatchType(call.Types()...)
+	return Impl{Params: sameType(common, len(call.Args)), Result: booleanType, SQL: "($1 IN (" + placeholders(2, len(call.Args), ", ") + "))"}, err
 }
 
 // InSet is IN for a long list of primitive constants, which DuckDB is slow to plan.
@@ -155,5 +166,5 @@ func caseTestType(call Call, tests []int) (types.Type, error) {
 		}
 		tested = append(tested, t)
 	}
-	return ComparisonType(tested...)
+	return MatchType(tested...)
 }

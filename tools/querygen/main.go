@@ -1,0 +1,126 @@
+// Command querygen writes random typed queries, runs them on real Hive and on flowd, and prints those whose answers differ.
+//
+//	go run ./tools/querygen [-seed N] [-fetches N] [-jobs N] [-keep FILE.hql] FLOWD
+//
+// A query that Hive refuses is not counted. -keep writes the queries on which both agree, as a case to record.
+package main
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"flowd/internal/testenv"
+)
+
+var hole = regexp.MustCompile(`\{(\w+)\}`)
+
+// expand fills a production's holes, with expressions of at most the given depth.
+func expand(random *rand.Rand, production string, depth int) string {
+	return hole.ReplaceAllStringFunc(production, func(name string) string {
+		name = strings.Trim(name, "{}")
+		pick := func(list []string) string { return list[random.IntN(len(list))] }
+		if list, ok := choices[name]; ok {
+			return expand(random, pick(list), depth)
+		}
+		if list, ok := branches[name]; ok && depth > 0 && random.IntN(5) > 0 {
+			return expand(random, pick(list), depth-1)
+		}
+		return pick(leaves[name])
+	})
+}
+
+func main() {
+	seed := flag.Uint64("seed", 1, "of the generator")
+	fetches := flag.Int("fetches", 500, "how many queries compute an expression on each row")
+	jobs := flag.Int("jobs", 50, "how many queries join, group or sort")
+	keep := flag.String("keep", "", "write the queries that agree to this `file`")
+	flag.Parse()
+	random := rand.New(rand.NewPCG(*seed, 0))
+	queries := make([]string, *fetches+*jobs)
+	for i := range queries {
+		if queries[i] = expand(random, "{fetch}", 1+random.IntN(3)); i >= *fetches {
+			queries[i] = expand(random, "{job}", 1)
+		}
+		queries[i] = strings.Replace(queries[i], "@", fmt.Sprintf("'q%d' AS tag", i), 1) + ";\n"
+	}
+	if err := compare(flag.Arg(0), queries, *keep); err != nil {
+		fmt.Fprintln(os.Stderr, "querygen:", err)
+		os.Exit(1)
+	}
+}
+
+func compare(flowd string, queries []string, keep string) error {
+	dir, err := os.MkdirTemp("", "querygen-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	theirs, hiveErr := answers(dir, queries, filepath.Join(testenv.Root(), "tools", "real-hive"))
+	ours, err := answers(dir, queries, flowd, "hive", "--data", dir)
+	if err := errors.Join(hiveErr, err); err != nil {
+		return err
+	}
+	agreed, answered, differing := setup, 0, 0
+	for i, query := range queries {
+		if theirs[i].refused {
+			continue
+		}
+		if answered++; ours[i].rows == theirs[i].rows && !ours[i].refused {
+			agreed += query
+			continue
+		}
+		differing++
+		fmt.Printf("%s   Hive: %s\n  flowd: %s\n", query, theirs[i].rows, ours[i].rows)
+	}
+	fmt.Printf("Hive answered %d of %d queries; flowd differs on %d\n", answered, len(queries), differing)
+	if keep == "" {
+		return nil
+	}
+	return os.WriteFile(keep, []byte(agreed), 0o600)
+}
+
+type answer struct {
+	rows    string
+	refused bool
+}
+
+var (
+	// A SET that prints ends each query's share of the output.
+	marker  = regexp.MustCompile(`(?m)^end\.of\.query is undefined\n`)
+	refusal = regexp.MustCompile(`(?m)^(FAILED|Failed with exception|Exception in thread|Ended Job = .* with errors).*`)
+	row     = regexp.MustCompile(`(?m)^q\d+\t(.*)`)
+)
+
+func answers(dir string, queries []string, program string, args ...string) ([]answer, error) {
+	const mark = "SET end.of.query;\n"
+	script := filepath.Join(dir, "queries.hql")
+	if err := os.WriteFile(script, []byte(setup+"SET hive.cli.errors.ignore=true;\n"+mark+strings.Join(queries, mark)+mark), 0o600); err != nil {
+		return nil, err
+	}
+	command := exec.Command(program, append(args, "-f", script)...)
+	command.Env = append(os.Environ(), "TZ=UTC")
+	printed, err := command.CombinedOutput()
+	shares := marker.Split(string(printed), -1)
+	if len(shares) != len(queries)+2 {
+		return nil, fmt.Errorf("%s stopped after %d queries (%w):\n%s", program, len(shares)-2, err, bytes.TrimSpace(printed[max(len(printed)-2000, 0):]))
+	}
+	result := make([]answer, len(queries))
+	for i, share := range shares[1 : len(shares)-1] {
+		if result[i].rows = refusal.FindString(share); result[i].rows != "" {
+			result[i].refused = true
+			continue
+		}
+		for _, match := range row.FindAllStringSubmatch(share, -1) {
+			result[i].rows += match[1] + " | "
+		}
+	}
+	return result, nil
+}
