@@ -59,8 +59,7 @@ func readCase(t *testing.T, name string) (text string, exists bool) {
 	return string(data), true
 }
 
-// TestCases runs every script for which Hive's answer is recorded. With FLOWD_TEST_WAITING set, it does not
-// excuse those in testdata/waiting.txt.
+// TestCases runs every script for which Hive's answer is recorded.
 func TestCases(t *testing.T) {
 	scripts, err := fs.Glob(os.DirFS(casesDir), "*/*.hql")
 	must(t, err)
@@ -72,23 +71,8 @@ func TestCases(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			text, _ := readCase(t, script)
-			judge(t, name, compare(t, name, text, newFixture(t).run(text)))
+			must(t, compare(t, name, text, newFixture(t).run(text)))
 		})
-	}
-}
-
-// judge lets a waiting case fail, and not pass.
-func judge(t *testing.T, name string, problem error) {
-	t.Helper()
-	list, _ := readCase(t, "../waiting.txt")
-	waiting := strings.Contains("\n"+list, "\n"+name+"\n")
-	switch {
-	case problem == nil && waiting:
-		t.Errorf("%s passes now: take it out of testdata/waiting.txt", name)
-	case problem != nil && waiting && os.Getenv("FLOWD_TEST_WAITING") == "":
-		t.Skip(problem)
-	case problem != nil:
-		t.Error(problem)
 	}
 }
 
@@ -160,10 +144,7 @@ func TestCasesOfPlans(t *testing.T) {
 	session, err := f.engine.NewSession(t.Context(), f.config)
 	must(t, err)
 	defer func() { must(t, session.Close()) }()
-	if err := runIn(t.Context(), session, setup).err; err != nil {
-		judge(t, "plans", err)
-		return
-	}
+	must(t, runIn(t.Context(), session, setup).err)
 	var problems []error
 	for _, line := range strings.Split(strings.TrimSpace(table), "\n")[1:] {
 		fields := strings.Split(line, "\t")
@@ -173,5 +154,5 @@ func TestCasesOfPlans(t *testing.T) {
 			problems = append(problems, fmt.Errorf("%s: got %s (%s) %s", line, record.Plan, record.PlanReason, record.Error))
 		}
 	}
-	judge(t, "plans", errors.Join(problems...))
+	must(t, errors.Join(problems...))
 }

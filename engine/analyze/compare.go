@@ -63,10 +63,6 @@ func adaptConstant(value *column.Vector, to types.Type) *column.Vector {
 		if f, ok := number.Parse(text, bits); ok {
 			return column.Of(to, f)
 		}
-	case to.Kind == types.Decimal && isString:
-		if n, t, ok := types.ParseDecimalLiteral(text); ok {
-			return column.Of(t, n)
-		}
 	case to.Kind == types.Char && isString:
 		return column.Of(value.Type, strings.TrimRight(text, " "))
 	}
@@ -94,10 +90,44 @@ func (b *binder) inList(in *syntax.InList) plan.Expr {
 	}
 	common, err := functions.MatchType(all...)
 	b.checkBinding(in, err)
-	values, digest := column.New(common), sha256.New()
-	for i, e := range list {
-		values.AppendFrom(constantOf(b.convert(in, e, common)), 0)
+	return b.inSet(in, b.convert(in, operand, common), list)
+}
+
+// inSet tests an operand against constants, which are converted to its type.
+func (a *Analyzer) inSet(at syntax.Node, operand plan.Expr, constants []plan.Expr) plan.Expr {
+	values, digest := column.New(operand.Type()), sha256.New()
+	for i, e := range constants {
+		values.AppendFrom(constantOf(a.convert(at, e, operand.Type())), 0)
 		digest.Write(append(values.PrintJSON(nil, i), ','))
 	}
-	return b.apply(in, fmt.Sprintf("in_set_%x", digest.Sum(nil)[:16]), functions.InSet(values), []plan.Expr{operand})
+	return a.apply(at, fmt.Sprintf("in_set_%x", digest.Sum(nil)[:16]), functions.InSet(values), []plan.Expr{operand})
+}
+
+// logical binds AND and OR. A long run of x = 1 OR x = 2 OR ..., as generated scripts have, becomes a set.
+func (b *binder) logical(e *syntax.Logical) plan.Expr {
+	operands := b.exprs(e.Operands)
+	if e.Op != syntax.OpOr || len(operands) < longList {
+		return b.call(e, string(e.Op), operands...)
+	}
+	var subject plan.Expr
+	var constants, others []plan.Expr
+	for _, operand := range operands {
+		call, ok := operand.(*plan.Call)
+		ok = ok && call.Name == "=" && constantOf(call.Args[1]) != nil && !call.Args[1].Type().IsComplex() && !plan.IsUnrepeatable(call)
+		if ok && subject == nil {
+			subject = call.Args[0]
+		}
+		if ok && plan.Equal(subject, call.Args[0]) {
+			constants = append(constants, call.Args[1])
+		} else {
+			others = append(others, operand)
+		}
+	}
+	if len(constants) > 0 {
+		others = append(others, b.inSet(e, subject, constants))
+	}
+	if len(others) == 1 {
+		return others[0]
+	}
+	return b.call(e, string(e.Op), others...)
 }

@@ -65,7 +65,7 @@ func (b *binder) expr(e syntax.Expr) plan.Expr {
 	case *syntax.Binary:
 		return b.binary(e)
 	case *syntax.Logical:
-		return b.call(e, string(e.Op), b.exprs(e.Operands)...)
+		return b.logical(e)
 	case *syntax.Call:
 		return b.functionCall(e)
 	case *syntax.Cast:

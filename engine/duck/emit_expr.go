@@ -64,7 +64,7 @@ func (e *emitter) call(call *plan.Call) string {
 	fill(template, func(arg int) string { uses[arg]++; return "" })
 	var once []int // the arguments that must be named only once
 	for i, arg := range call.Args {
-		if uses[i] > 1 && (plan.Size(arg) > maxRepeatedSize || plan.Any(arg, isUnrepeatable)) {
+		if uses[i] > 1 && (plan.Size(arg) > maxRepeatedSize || plan.IsUnrepeatable(arg)) {
 			once = append(once, i)
 		}
 	}
@@ -77,19 +77,13 @@ func (e *emitter) call(call *plan.Call) string {
 	}
 	var names, values []string
 	for i, arg := range call.Args {
-		if slices.Contains(once, i) || plan.Any(arg, isUnrepeatable) { // a lambda cannot hold a subquery
+		if slices.Contains(once, i) || plan.IsUnrepeatable(arg) { // a lambda cannot hold a subquery
 			names, values = append(names, "a"+strconv.Itoa(i)), append(values, args[i])
 			args[i] = names[len(names)-1]
 		}
 	}
 	body := fill(template, func(arg int) string { return args[arg] })
 	return fmt.Sprintf("invoke(lambda %s: %s, %s)", strings.Join(names, ", "), body, strings.Join(values, ", "))
-}
-
-func isUnrepeatable(part plan.Expr) bool {
-	call, isCall := part.(*plan.Call)
-	_, isSubquery := part.(*plan.Subquery)
-	return isSubquery || isCall && call.Impl.Volatile
 }
 
 // fill replaces $1, $2 and so on, except between quotes, where a template may hold a user's text.

@@ -17,6 +17,8 @@ import (
 var (
 	// ErrOverflow is the failure of an optimistic program, which must then be emitted again without optimism.
 	ErrOverflow = errors.New("numeric overflow")
+	// ErrDepth is the failure of a query that is nested too deeply to be planned in reasonable time.
+	ErrDepth = errors.New("the query has more than 1,000 levels of operators, functions and subqueries; compute parts of it in steps")
 	// ErrMemory is the failure of a query that could not keep within the memory limit by spilling.
 	ErrMemory = errors.New("the query needs more memory than its limit")
 )
@@ -160,6 +162,10 @@ func (in *instance) failure(message string) error {
 		}
 	case "Out of Memory":
 		return fmt.Errorf("%w: %s", ErrMemory, detail)
+	case "Parser", "Binder":
+		if strings.Contains(detail, "expression depth") {
+			return ErrDepth
+		}
 	case "INTERNAL", "FATAL":
 		in.broken = true
 	}

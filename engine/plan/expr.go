@@ -158,16 +158,22 @@ func Replace(e Expr, replace func(Expr) Expr) Expr {
 
 // DependsOnly reports whether the given columns alone decide the expression's value.
 func DependsOnly(e Expr, columns []*Column) bool {
+	return !IsUnrepeatable(e) && readsOnly(e, columns)
+}
+
+func readsOnly(e Expr, columns []*Column) bool {
 	return !Any(e, func(part Expr) bool {
-		switch part := part.(type) {
-		case *Ref:
-			return !slices.Contains(columns, part.Column)
-		case *Call:
-			return part.Impl.Volatile
-		case *Subquery:
-			return true
-		}
-		return false
+		ref, ok := part.(*Ref)
+		return ok && !slices.Contains(columns, ref.Column)
+	})
+}
+
+// IsUnrepeatable holds for an expression that must not be written twice: one with a subquery or a random value in it.
+func IsUnrepeatable(e Expr) bool {
+	return Any(e, func(part Expr) bool {
+		call, isCall := part.(*Call)
+		_, isSubquery := part.(*Subquery)
+		return isSubquery || isCall && call.Impl.Volatile
 	})
 }
 

@@ -107,12 +107,7 @@ func predicatesOf(condition Expr, from *Filter) []predicate {
 
 // within keeps the predicates that read no other columns.
 func within(given []predicate, columns []*Column) []predicate {
-	return slices.DeleteFunc(slices.Clone(given), func(p predicate) bool {
-		return Any(p.subject(), func(part Expr) bool {
-			ref, ok := part.(*Ref)
-			return ok && !slices.Contains(columns, ref.Column)
-		})
-	})
+	return slices.DeleteFunc(slices.Clone(given), func(p predicate) bool { return !readsOnly(p.subject(), columns) })
 }
 
 // substitute restates predicates on the items' columns as predicates on what those are computed from.

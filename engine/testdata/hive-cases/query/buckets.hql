@@ -1,0 +1,10 @@
+CREATE TABLE staff (id INT, name STRING, team STRING, pay INT, bonus DOUBLE);
+INSERT INTO staff VALUES (1,'ana','ops',300,1.5), (2,'bo','ops',200,NULL), (3,'cy','dev',200,2.25), (4,'di','dev',500,0.5), (5,'ed','dev',NULL,NULL), (6,'flo',NULL,100,4.0);
+CREATE TABLE b (id INT, name STRING) CLUSTERED BY (name) SORTED BY (id DESC) INTO 4 BUCKETS;
+INSERT OVERWRITE TABLE b SELECT id, name FROM staff;
+SELECT id, regexp_extract(INPUT__FILE__NAME, '[^/]*$', 0) FROM b ORDER BY id;
+SELECT id FROM b TABLESAMPLE (BUCKET 2 OUT OF 4) s;
+SET hive.exec.dynamic.partition.mode=nonstrict;
+CREATE TABLE p (id INT) PARTITIONED BY (team STRING) CLUSTERED BY (id) INTO 3 BUCKETS STORED AS PARQUET;
+INSERT OVERWRITE TABLE p PARTITION (team) SELECT id, team FROM staff;
+SELECT id, regexp_extract(INPUT__FILE__NAME, '[^/]*/[^/]*$', 0) FROM p ORDER BY id;

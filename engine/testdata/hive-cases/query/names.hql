@@ -1,0 +1,13 @@
+CREATE TABLE staff (id INT, name STRING, team STRING, pay INT, bonus DOUBLE);
+INSERT INTO staff VALUES (1,'ana','ops',300,1.5), (2,'bo','ops',200,NULL), (3,'cy','dev',200,2.25), (4,'di','dev',500,0.5), (5,'ed','dev',NULL,NULL), (6,'flo',NULL,100,4.0);
+SELECT team, sum(pay) AS pay FROM staff GROUP BY team HAVING pay > 500;
+SELECT pay + 1 AS pay FROM staff GROUP BY pay HAVING pay > 300;
+SELECT -id AS id FROM staff ORDER BY id LIMIT 2;
+SELECT s.team, count(*) FROM staff s GROUP BY team ORDER BY s.team DESC;
+SELECT upper(team), count(*) AS n FROM staff GROUP BY UPPER(team) ORDER BY n;
+SELECT DISTINCT team, pay > 200 AS high FROM staff ORDER BY team, high;
+SELECT hash(*), struct(s.*).col2 FROM staff s WHERE id = 1;
+SELECT r.a, q.r.b FROM (SELECT named_struct('a', id, 'b', name) AS r FROM staff WHERE id = 2) q;
+SELECT team, count(*) FROM staff WHERE id > 9 GROUP BY team WITH ROLLUP;
+SET hive.support.quoted.identifiers=none;
+SELECT `(pay|bonus)?+.+` FROM staff WHERE id = 1;

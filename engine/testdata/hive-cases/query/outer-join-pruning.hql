@@ -1,0 +1,12 @@
+CREATE TABLE staff (id INT, name STRING, team STRING, pay INT, bonus DOUBLE);
+INSERT INTO staff VALUES (1,'ana','ops',300,1.5), (2,'bo','ops',200,NULL), (3,'cy','dev',200,2.25), (4,'di','dev',500,0.5), (5,'ed','dev',NULL,NULL), (6,'flo',NULL,100,4.0);
+SET hive.exec.dynamic.partition.mode=nonstrict;
+CREATE TABLE p (id INT) PARTITIONED BY (team STRING);
+INSERT INTO p PARTITION (team) SELECT id, team FROM staff WHERE team IS NOT NULL;
+SELECT s.id FROM staff s LEFT JOIN p ON s.id = p.id WHERE p.team IS NULL;
+SELECT s.id AS a, p.id AS b FROM staff s LEFT JOIN p ON s.id = p.id WHERE nvl(p.team, 'ops') = 'ops' ORDER BY a;
+SELECT p.id AS a, s.id AS b FROM p LEFT JOIN staff s ON s.id = p.id AND p.team = 'ops' ORDER BY a;
+SELECT a.id AS x, b.id AS y FROM p a FULL JOIN p b ON a.id = b.id AND a.team = 'ops' AND b.team = 'ops' ORDER BY x, y;
+SELECT id, n FROM (SELECT id, team, count(*) OVER () AS n FROM p) q WHERE team = 'ops' ORDER BY id;
+SELECT id FROM (SELECT id, team FROM p ORDER BY id LIMIT 3) q WHERE team = 'dev';
+WITH c AS (SELECT team, count(*) AS n FROM p GROUP BY team) SELECT a.n, b.n FROM c a JOIN c b ON a.n + 1 = b.n WHERE a.team = 'ops' AND b.team = 'dev';

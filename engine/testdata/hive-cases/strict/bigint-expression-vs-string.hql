@@ -1,0 +1,4 @@
+CREATE TABLE hits (id INT) PARTITIONED BY (dt STRING);
+CREATE TABLE flat (id INT, big BIGINT, tag STRING, score DOUBLE);
+SET hive.mapred.mode=strict;
+SELECT count(*) FROM flat WHERE big + 1 = '10';
