@@ -106,6 +106,8 @@ func (s *server) problem(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(err, workflow.ErrInvalid):
 		return huma.Error400BadRequest(err.Error())
+	case errors.Is(err, auth.ErrForbidden):
+		return huma.Error403Forbidden(err.Error())
 	case errors.Is(err, workflow.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, service.ErrConflict):

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"strings"
 
 	"flowd/workflow"
@@ -64,12 +63,9 @@ func (f Filter) leadingTag(c *session) (string, error) {
 
 // query reads along one index, newest first, so that it can stop at the limit.
 func (f Filter) query(leadingTag string) (string, []any) {
-	from, order, conditions := "runs", "seq", []string{"TRUE"}
-	var args []any
-	require := func(condition string, value any) {
-		args = append(args, value)
-		conditions = append(conditions, fmt.Sprintf(condition, len(args)))
-	}
+	from, order := "runs", "seq"
+	var where conditions
+	require := where.add
 	if f.Status != "" {
 		require("status = $%d", f.Status)
 	}
@@ -88,6 +84,5 @@ func (f Filter) query(leadingTag string) (string, []any) {
 	if f.Before > 0 {
 		require(order+" < $%d", f.Before)
 	}
-	return fmt.Sprintf("SELECT seq, record FROM %s WHERE %s ORDER BY %s DESC LIMIT $%d",
-		from, strings.Join(conditions, " AND "), order, len(args)+1), append(args, f.Limit)
+	return where.newest("seq, record", from, order, f.Limit)
 }

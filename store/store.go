@@ -33,6 +33,7 @@ type Store struct {
 	reading chan struct{}
 
 	definitions definitionCache
+	audit       auditQueue
 }
 
 // Open opens the SQLite database at path, on behalf of the process called owner.
@@ -71,7 +72,17 @@ func (s *Store) Close() error {
 func (s *Store) write(work func(*session) error) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	return s.writer.transact(nil, work)
+	entries := s.audit.peek()
+	err := s.writer.transact(nil, func(c *session) error {
+		if err := c.saveAudit(entries); err != nil {
+			return err
+		}
+		return work(c)
+	})
+	if err == nil {
+		s.audit.drop(len(entries))
+	}
+	return err
 }
 
 // read does work on the database as of one moment. Reads are short, so ctx only limits the wait for a turn.

@@ -50,6 +50,8 @@ func (d *dashboard) handle(serve func(http.ResponseWriter, *http.Request) error)
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch err := serve(w, r); {
 		case err == nil:
+		case errors.Is(err, auth.ErrForbidden):
+			d.refuse(w, http.StatusForbidden, err)
 		case errors.Is(err, workflow.ErrNotFound):
 			d.refuse(w, http.StatusNotFound, err)
 		case errors.Is(err, workflow.ErrInvalid):

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"flowd/engine"
+	"flowd/internal/auth"
 	"flowd/internal/supervisor"
 	"flowd/workflow"
 )
@@ -50,7 +51,7 @@ func execute() int {
 		started = true
 		return nil
 	}
-	cmd, err := root.ExecuteContextC(context.Background())
+	cmd, err := root.ExecuteContextC(auth.WithCaller(context.Background(), auth.Local()))
 	switch {
 	case err == nil:
 		return 0

@@ -109,13 +109,14 @@ func serve(cmd *cobra.Command, g *globals, address string, config service.Config
 }
 
 func serveUntilDone(ctx context.Context, listener net.Listener, handler http.Handler, logger *slog.Logger) error {
+	anonymous := auth.WithCaller(ctx, auth.Caller{}) // a request must not inherit the role of whoever started the server
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: readTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
-		BaseContext:       func(net.Listener) context.Context { return ctx }, // ends the requests that wait
+		BaseContext:       func(net.Listener) context.Context { return anonymous }, // ends the requests that wait
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

@@ -144,7 +144,7 @@ func (g *Guard) Require(refuse func(w http.ResponseWriter, status int, err error
 			w.Header().Set("Cache-Control", "no-store")
 			switch err := g.Check(r); {
 			case err == nil:
-				next.ServeHTTP(w, r)
+				next.ServeHTTP(w, r.WithContext(WithCaller(r.Context(), Caller{Name: "admin", Role: Admin, Via: "token"})))
 			case errors.Is(err, ErrCrossOrigin):
 				refuse(w, http.StatusForbidden, err)
 			default:

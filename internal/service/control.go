@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"flowd/internal/auth"
 	"flowd/workflow"
 	"flowd/workflow/run"
 	"flowd/workflow/scheduler"
@@ -12,6 +13,9 @@ import (
 
 // Kill stops a run, and waits until its steps have stopped or ctx ends. A run that has ended stays as it is.
 func (s *Service) Kill(ctx context.Context, id string) (*workflow.Run, error) {
+	if err := s.permit(ctx, auth.Operator, "run.kill", id); err != nil {
+		return nil, err
+	}
 	if err := s.send(ctx, id, run.Abort{Status: workflow.RunKilled, Reason: "killed on request"}); err != nil {
 		return nil, err
 	}
@@ -29,11 +33,17 @@ func (s *Service) kill(ctx context.Context, id, reason string) error {
 
 // Suspend lets a run's running steps go on, and starts no others. A run that is not running stays as it is.
 func (s *Service) Suspend(ctx context.Context, id string) (*workflow.Run, error) {
+	if err := s.permit(ctx, auth.Operator, "run.suspend", id); err != nil {
+		return nil, err
+	}
 	return s.sendAndGet(ctx, id, run.Suspend{})
 }
 
 // Resume continues a suspended run. Any other stays as it is.
 func (s *Service) Resume(ctx context.Context, id string) (*workflow.Run, error) {
+	if err := s.permit(ctx, auth.Operator, "run.resume", id); err != nil {
+		return nil, err
+	}
 	return s.sendAndGet(ctx, id, run.Resume{})
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"flowd/internal/auth"
 	"flowd/workflow"
 	"flowd/workflow/app"
 	"flowd/workflow/calendar"
@@ -15,6 +16,9 @@ import (
 // Deploy registers an application as the next version of the workflow that it names. On a server, its schedule
 // takes effect at once.
 func (s *Service) Deploy(ctx context.Context, source Source) (*workflow.Deployment, error) {
+	if err := s.permitUnnamed(ctx, auth.Admin, "workflow.deploy"); err != nil {
+		return nil, err
+	}
 	request := s.request(source)
 	request.Deploy = true
 	wf, err := app.Load(ctx, request)
@@ -34,6 +38,7 @@ func (s *Service) Deploy(ctx context.Context, source Source) (*workflow.Deployme
 	}
 	s.schedules.mu.Lock()
 	defer s.schedules.mu.Unlock()
+	s.audit(ctx, "workflow.deploy", wf.Name)
 	err = s.store.Deploy(workflow.Deployment{
 		Name: wf.Name, Description: wf.Description, AppPath: wf.Snapshot.AppPath, Schedule: wf.Schedule,
 		User: wf.Properties[workflow.UserProperty], Deployed: s.now(),
@@ -56,6 +61,9 @@ func (s *Service) Deploy(ctx context.Context, source Source) (*workflow.Deployme
 
 // Workflows gives the latest version of each deployed workflow, in the order of their names.
 func (s *Service) Workflows(ctx context.Context) ([]workflow.Deployment, error) {
+	if err := auth.Need(ctx, auth.Viewer); err != nil {
+		return nil, err
+	}
 	deployments, err := s.store.Deployments(ctx)
 	for i := range deployments {
 		err = errors.Join(err, s.setNextRun(&deployments[i]))

@@ -22,26 +22,26 @@ func TestDeployedVersions(t *testing.T) {
 	}
 	s.deploy(version("first"))
 	s.deploy(version("second"), "a=deployed")
-	if _, err := s.Submit(t.Context(), service.SubmitRequest{Workflow: "test"}); !errors.Is(err, workflow.ErrInvalid) {
+	if _, err := s.Submit(s.Context(), service.SubmitRequest{Workflow: "test"}); !errors.Is(err, workflow.ErrInvalid) {
 		t.Errorf("without a required parameter: %v", err)
 	}
-	if _, err := s.Submit(t.Context(), service.SubmitRequest{Workflow: "other"}); !errors.Is(err, workflow.ErrNotFound) {
+	if _, err := s.Submit(s.Context(), service.SubmitRequest{Workflow: "other"}); !errors.Is(err, workflow.ErrNotFound) {
 		t.Errorf("an unknown workflow: %v", err)
 	}
-	id := must(s.Submit(t.Context(), service.SubmitRequest{Workflow: "test", Source: service.Source{Params: pairs([]string{"b=given"})}}))(t).ID
+	id := must(s.Submit(s.Context(), service.SubmitRequest{Workflow: "test", Source: service.Source{Params: pairs([]string{"b=given"})}}))(t).ID
 	expect := func(version int, said string) {
 		t.Helper()
 		run := s.ends(id, "SUCCEEDED say:succeeded")
-		if log := must(s.Log(t.Context(), id, service.LogRequest{Step: "say"}))(t); run.Version != version || log.Text != said {
+		if log := must(s.Log(s.Context(), id, service.LogRequest{Step: "say"}))(t); run.Version != version || log.Text != said {
 			t.Errorf("version %d said %q", run.Version, log.Text)
 		}
 	}
 	expect(2, "second deployed given\n")
 	s.deploy(version("third"))
-	must(s.Rerun(t.Context(), id, service.RerunRequest{}))(t)
+	must(s.Rerun(s.Context(), id, service.RerunRequest{}))(t)
 	expect(3, "third deployed given\n")
 
-	if _, err := s.Deploy(t.Context(), service.Source{Definition: "schedule: '@daily'\n" + version("x")}); !errors.Is(err, workflow.ErrInvalid) {
+	if _, err := s.Deploy(s.Context(), service.Source{Definition: "schedule: '@daily'\n" + version("x")}); !errors.Is(err, workflow.ErrInvalid) {
 		t.Errorf("a schedule without its parameters: %v", err)
 	}
 }
@@ -99,7 +99,7 @@ func TestScheduleFiresEachTimeOnceAcrossRestarts(t *testing.T) {
 	restartAfter(7 * day)
 	s.close()
 	s.open()
-	if runs := must(s.List(t.Context(), service.ListRequest{}))(t).Runs; len(runs) != len(want) {
+	if runs := must(s.List(s.Context(), service.ListRequest{}))(t).Runs; len(runs) != len(want) {
 		t.Errorf("a removed schedule left %d runs", len(runs))
 	}
 }
@@ -114,6 +114,6 @@ func TestARefusedScheduledRunIsRecorded(t *testing.T) {
 	if times := s.nominalTimes(); len(times) != 1 {
 		t.Fatalf("the runs are %v", times)
 	}
-	id := must(s.List(t.Context(), service.ListRequest{}))(t).Runs[0].ID
+	id := must(s.List(s.Context(), service.ListRequest{}))(t).Runs[0].ID
 	s.contains(s.ends(id, "FAILED a:skipped").Error, `no pool "gone"`)
 }

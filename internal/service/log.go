@@ -12,6 +12,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"flowd/internal/auth"
 	"flowd/workflow"
 	"flowd/workflow/scheduler"
 )
@@ -44,6 +45,9 @@ func (s *Service) logOf(runID, attemptID string) *scheduler.Log {
 
 // Log reads a step's log, with the run's secrets masked.
 func (s *Service) Log(ctx context.Context, id string, request LogRequest) (LogPart, error) {
+	if err := auth.Need(ctx, auth.Viewer); err != nil {
+		return LogPart{}, err
+	}
 	record, err := s.findAttempt(ctx, id, request)
 	if err != nil {
 		return LogPart{}, err

@@ -98,7 +98,7 @@ func TestRerunFromTheFailedStep(t *testing.T) {
 	before := s.ends(id, "KILLED insert:succeeded move:failed:X1")
 
 	s.write(filepath.Join(dir, "workflow.xml"), definition("${a} ${b} ${wf:run()} ${wf:actionData('insert')['key']}"))
-	must(s.Rerun(t.Context(), id, service.RerunRequest{Params: pairs([]string{"oozie.wf.rerun.failnodes=true", "b=2"})}))(t)
+	must(s.Rerun(s.Context(), id, service.RerunRequest{Params: pairs([]string{"oozie.wf.rerun.failnodes=true", "b=2"})}))(t)
 	second := s.next("move")
 	if query := second.Spec.Hive.Query.Value; query != "1 2 1 kept" || second.JournalKey() == first.JournalKey() {
 		t.Errorf("the rerun has the query %q and the journal %s", query, second.JournalKey())
@@ -143,17 +143,17 @@ func TestSubWorkflowIsKilledAndRerunWithItsParent(t *testing.T) {
 	id := s.family("", action("a", hiveXML("x"), "b"), action("b", hiveXML("x"), "end"))
 	s.next("a").succeed()
 	child := s.next("b").Run.ID
-	s.compare(must(s.Kill(t.Context(), id))(t), "KILLED call:killed")
-	s.compare(must(s.Get(t.Context(), child))(t), "KILLED a:succeeded b:killed")
+	s.compare(must(s.Kill(s.Context(), id))(t), "KILLED call:killed")
+	s.compare(must(s.Get(s.Context(), child))(t), "KILLED a:succeeded b:killed")
 
-	must(s.Rerun(t.Context(), id, service.RerunRequest{FailedOnly: true}))(t)
+	must(s.Rerun(s.Context(), id, service.RerunRequest{FailedOnly: true}))(t)
 	s.next("b")
 	s.close()
 	s.open()
 	s.next("b").succeed()
 	s.ends(id, "SUCCEEDED call:succeeded")
 	s.ends(child, "SUCCEEDED a:succeeded b:succeeded")
-	if runs := must(s.List(t.Context(), service.ListRequest{}))(t).Runs; len(runs) != 2 {
+	if runs := must(s.List(s.Context(), service.ListRequest{}))(t).Runs; len(runs) != 2 {
 		t.Errorf("there are %d runs", len(runs))
 	}
 }
@@ -184,7 +184,7 @@ func TestSubWorkflowDepthIsLimited(t *testing.T) {
 	id := s.submitSource(service.Source{App: s.folder("workflow.xml", oozie("call", action("call", subWorkflowXML(".", ""), "end")))})
 	run := s.ends(id, "KILLED call:failed:E0729")
 	s.contains(run.Error, "SUBWF001")
-	if runs := must(s.List(t.Context(), service.ListRequest{Limit: 100}))(t).Runs; len(runs) != 51 {
+	if runs := must(s.List(s.Context(), service.ListRequest{Limit: 100}))(t).Runs; len(runs) != 51 {
 		t.Errorf("there are %d runs", len(runs))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"flowd/internal/auth"
 	"flowd/store"
 	"flowd/workflow"
 	"flowd/workflow/run"
@@ -20,6 +21,9 @@ const (
 
 // Get gives a run with its steps and their statements.
 func (s *Service) Get(ctx context.Context, id string) (*workflow.Run, error) {
+	if err := auth.Need(ctx, auth.Viewer); err != nil {
+		return nil, err
+	}
 	job, statements, err := s.store.History(ctx, id)
 	if err != nil {
 		return nil, err
@@ -53,6 +57,9 @@ func shown(record workflow.StepRecord, secrets workflow.Secrets) workflow.StepRe
 
 // Definition gives the workflow that a run follows, with its secret properties masked.
 func (s *Service) Definition(ctx context.Context, id string) (*workflow.Workflow, error) {
+	if err := auth.Need(ctx, auth.Viewer); err != nil {
+		return nil, err
+	}
 	wf, err := s.store.Definition(ctx, id)
 	if err != nil {
 		return nil, err
@@ -83,6 +90,9 @@ type RunPage struct {
 
 // List gives a page of runs, newest first.
 func (s *Service) List(ctx context.Context, request ListRequest) (RunPage, error) {
+	if err := auth.Need(ctx, auth.Viewer); err != nil {
+		return RunPage{}, err
+	}
 	filter, err := request.filter()
 	if err != nil {
 		return RunPage{}, err

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"flowd/internal/auth"
 	"flowd/internal/service"
 	"flowd/workflow"
 )
@@ -48,7 +49,7 @@ func TestRestartKeepsWaitsAndSuspensions(t *testing.T) {
 	s.next("a").fail()
 	s.reaches(retrying, "RUNNING a:waiting")
 	suspended := s.submit(yaml(`b: {HIVE}`, `c: {needs: [b], HIVE}`))
-	must(s.Suspend(t.Context(), suspended))(t)
+	must(s.Suspend(s.Context(), suspended))(t)
 	s.next("b").succeed()
 	s.reaches(suspended, "SUSPENDED b:succeeded c:waiting")
 
@@ -57,7 +58,7 @@ func TestRestartKeepsWaitsAndSuspensions(t *testing.T) {
 	s.open()
 	s.advance(1, time.Minute)
 	s.next("a").succeed()
-	must(s.Resume(t.Context(), suspended))(t)
+	must(s.Resume(s.Context(), suspended))(t)
 	s.next("c").succeed()
 	s.ends(retrying, "SUCCEEDED a:succeeded+")
 	s.ends(suspended, "SUCCEEDED b:succeeded c:succeeded")
@@ -76,7 +77,7 @@ func TestAnAttemptThatCannotBeRecoveredIsNotRepeated(t *testing.T) {
 func TestOneServerForAFolder(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	if _, err := service.Open(t.Context(), s.config); !errors.Is(err, service.ErrServerRunning) {
+	if _, err := service.Open(s.Context(), s.config); !errors.Is(err, service.ErrServerRunning) {
 		t.Errorf("a second server: %v", err)
 	}
 	running := must(service.ServerRunning(s.config.DataDir))(t)
@@ -97,11 +98,11 @@ func TestCommandsDriveOnlyTheirOwnRuns(t *testing.T) {
 	first := one.submit(yaml(`a: {HIVE}`))
 	two := newSite(t, local)
 	second := two.submit(yaml(`b: {HIVE}`))
-	if _, err := two.Kill(t.Context(), first); !errors.Is(err, service.ErrConflict) {
+	if _, err := two.Kill(s.Context(), first); !errors.Is(err, service.ErrConflict) {
 		t.Errorf("killing another command's run: %v", err)
 	}
 	suspending := service.Source{Definition: oozie("end"), Params: pairs([]string{"oozie.suspend.on.nodes=*"})}
-	if _, err := two.Submit(t.Context(), service.SubmitRequest{Source: suspending}); !errors.Is(err, workflow.ErrInvalid) {
+	if _, err := two.Submit(s.Context(), service.SubmitRequest{Source: suspending}); !errors.Is(err, workflow.ErrInvalid) {
 		t.Errorf("a run that nobody could resume: %v", err)
 	}
 	two.next("b").succeed()
@@ -109,14 +110,14 @@ func TestCommandsDriveOnlyTheirOwnRuns(t *testing.T) {
 	one.next("a")
 	one.close()
 	two.ends(first, "KILLED a:killed")
-	two.compare(must(two.Get(t.Context(), left))(t), "RUNNING left:running")
+	two.compare(must(two.Get(s.Context(), left))(t), "RUNNING left:running")
 }
 
 // doomedCommand makes the test binary a command that submits a run and waits to be killed.
 const doomedCommand = "FLOWD_TEST_DOOMED_DATA"
 
 func runDoomedCommand(dataDir, definition string) error {
-	ctx := context.Background()
+	ctx := auth.WithCaller(context.Background(), auth.Local())
 	s, err := service.Open(ctx, service.Config{DataDir: dataDir})
 	if err != nil {
 		return err
@@ -148,7 +149,7 @@ func TestTheRunOfADeadCommandIsEnded(t *testing.T) {
 			if !serverFirst {
 				s.open()
 			}
-			id := must(s.List(t.Context(), service.ListRequest{}))(t).Runs[0].ID
+			id := must(s.List(s.Context(), service.ListRequest{}))(t).Runs[0].ID
 			s.contains(s.ends(id, "FAILED a:killed").Error, "died")
 			s.expectClosed(held)
 		})

@@ -28,7 +28,7 @@ func TestOutputsConditionsAndLists(t *testing.T) {
 	if id != "0000000-300301120000000-flowd-W" {
 		t.Errorf("the id is %s", id)
 	}
-	if log := must(s.Log(t.Context(), id, service.LogRequest{Step: "last"}))(t); log.Text != `["mon","tue"]`+"\n" || !log.Complete {
+	if log := must(s.Log(s.Context(), id, service.LogRequest{Step: "last"}))(t); log.Text != `["mon","tue"]`+"\n" || !log.Complete {
 		t.Errorf("the log is %+v", log)
 	}
 	if info := must(os.Stat(s.config.DataDir))(t); info.Mode().Perm() != 0o700 {
@@ -42,7 +42,7 @@ func TestFailureHandlersLearnTheCause(t *testing.T) {
 		`on_failure: {tell: {shell: {command: [echo, "${run.failed_step}: ${run.error}"]}}}`)
 	run := s.ends(id, "FAILED a:failed:1 tell:succeeded")
 	s.contains(run.Error, "step a failed", "exit code 3")
-	s.contains(must(s.Log(t.Context(), id, service.LogRequest{Step: "tell"}))(t).Text, "a: ", "no such day")
+	s.contains(must(s.Log(s.Context(), id, service.LogRequest{Step: "tell"}))(t).Text, "a: ", "no such day")
 }
 
 func TestRetryAfterATimeout(t *testing.T) {
@@ -67,17 +67,17 @@ func TestSuspendResumeKill(t *testing.T) {
 	s := newSite(t)
 	id := s.submit(yaml(`a: {HIVE}`, `b: {needs: [a], HIVE}`, `c: {needs: [b], HIVE}`))
 	a := s.next("a")
-	s.compare(must(s.Suspend(t.Context(), id))(t), "SUSPENDED a:running b:waiting c:waiting")
+	s.compare(must(s.Suspend(s.Context(), id))(t), "SUSPENDED a:running b:waiting c:waiting")
 	a.succeed()
 	s.reaches(id, "SUSPENDED a:succeeded b:waiting c:waiting")
-	s.compare(must(s.Resume(t.Context(), id))(t), "RUNNING a:succeeded b:running c:waiting")
-	if _, err := s.Rerun(t.Context(), id, service.RerunRequest{}); !errors.Is(err, service.ErrConflict) {
+	s.compare(must(s.Resume(s.Context(), id))(t), "RUNNING a:succeeded b:running c:waiting")
+	if _, err := s.Rerun(s.Context(), id, service.RerunRequest{}); !errors.Is(err, service.ErrConflict) {
 		t.Errorf("rerunning a running run: %v", err)
 	}
 	for range 2 {
-		s.compare(must(s.Kill(t.Context(), id))(t), "KILLED a:succeeded b:killed c:skipped")
+		s.compare(must(s.Kill(s.Context(), id))(t), "KILLED a:succeeded b:killed c:skipped")
 	}
-	if _, err := s.Kill(t.Context(), "nothing"); !errors.Is(err, workflow.ErrNotFound) {
+	if _, err := s.Kill(s.Context(), "nothing"); !errors.Is(err, workflow.ErrNotFound) {
 		t.Errorf("killing an unknown run: %v", err)
 	}
 }
@@ -89,19 +89,19 @@ func TestPoolsServeByPriority(t *testing.T) {
 		`high: {pool: narrow, priority: 5, HIVE}`,
 		`successor: {pool: narrow, priority: 3, needs: [high], HIVE}`))
 	high := s.next("high")
-	if waiting := stepOf(must(s.Get(t.Context(), id))(t), "low").WaitingFor; waiting != "a slot in the pool narrow" {
+	if waiting := stepOf(must(s.Get(s.Context(), id))(t), "low").WaitingFor; waiting != "a slot in the pool narrow" {
 		t.Errorf("low waits for %q", waiting)
 	}
 	killed := s.submit(yaml(`gone: {pool: narrow, priority: 9, HIVE}`))
 	other := s.submit(yaml(`other: {pool: narrow, priority: 1, HIVE}`))
-	s.compare(must(s.Kill(t.Context(), killed))(t), "KILLED gone:killed")
+	s.compare(must(s.Kill(s.Context(), killed))(t), "KILLED gone:killed")
 	high.succeed()
 	for _, step := range []string{"successor", "other", "low"} {
 		s.next(step).succeed()
 	}
 	s.ends(other, "SUCCEEDED other:succeeded")
 
-	_, err := s.Submit(t.Context(), service.SubmitRequest{Source: service.Source{Definition: yaml(`a: {pool: wide, HIVE}`)}})
+	_, err := s.Submit(s.Context(), service.SubmitRequest{Source: service.Source{Definition: yaml(`a: {pool: wide, HIVE}`)}})
 	if !errors.Is(err, workflow.ErrInvalid) {
 		t.Fatalf("an unknown pool: %v", err)
 	}
@@ -161,13 +161,13 @@ func TestLogsAreCappedAndReadInParts(t *testing.T) {
 	}
 	a.succeed()
 	s.ends(id, "SUCCEEDED a:succeeded")
-	first := must(s.Log(t.Context(), id, service.LogRequest{Step: "a"}))(t)
-	rest := must(s.Log(t.Context(), id, service.LogRequest{Step: "a", AttemptID: a.ID, Offset: first.Next}))(t)
+	first := must(s.Log(s.Context(), id, service.LogRequest{Step: "a"}))(t)
+	rest := must(s.Log(s.Context(), id, service.LogRequest{Step: "a", AttemptID: a.ID, Offset: first.Next}))(t)
 	want := strings.Repeat("€", limit/3) + fmt.Sprintf("\n[the log is cut here, at its limit of %d bytes]\n", limit)
 	if first.Complete || !rest.Complete || !strings.HasSuffix(first.Text, "€") || first.Text+rest.Text != want {
 		t.Errorf("the parts have %d and %d bytes", len(first.Text), len(rest.Text))
 	}
-	if tail := must(s.Log(t.Context(), id, service.LogRequest{Step: "a", Offset: -7}))(t); tail.Text != "bytes]\n" {
+	if tail := must(s.Log(s.Context(), id, service.LogRequest{Step: "a", Offset: -7}))(t); tail.Text != "bytes]\n" {
 		t.Errorf("the tail is %q", tail.Text)
 	}
 }
@@ -183,9 +183,9 @@ func TestSecretsAreMasked(t *testing.T) {
 	c.succeed()
 	// That b fails shows that it was given the real value.
 	run := s.ends(id, "FAILED a:succeeded b:failed:1 c:succeeded")
-	log := must(s.Log(t.Context(), id, service.LogRequest{Step: "b"}))(t)
+	log := must(s.Log(s.Context(), id, service.LogRequest{Step: "b"}))(t)
 	shown := string(must(json.Marshal([]any{
-		run, log, must(s.List(t.Context(), service.ListRequest{}))(t), must(s.Definition(t.Context(), id))(t),
+		run, log, must(s.List(s.Context(), service.ListRequest{}))(t), must(s.Definition(s.Context(), id))(t),
 	}))(t))
 	if strings.Contains(shown, "planted") || log.Text != "*********** ***********\n" {
 		t.Error(shown)
@@ -222,7 +222,7 @@ func TestListFiltersAndPages(t *testing.T) {
 	} {
 		var got []int
 		for c.request.Limit = 2; ; {
-			page := must(s.List(t.Context(), c.request))(t)
+			page := must(s.List(s.Context(), c.request))(t)
 			for _, run := range page.Runs {
 				got = append(got, slices.Index(ids, run.ID))
 			}
@@ -235,7 +235,7 @@ func TestListFiltersAndPages(t *testing.T) {
 		}
 	}
 	for _, request := range []service.ListRequest{{Status: "DONE"}, {Plan: "fast"}, {Rule: "x"}, {Cursor: "x"}, {Limit: -1}} {
-		if _, err := s.List(t.Context(), request); !errors.Is(err, workflow.ErrInvalid) {
+		if _, err := s.List(s.Context(), request); !errors.Is(err, workflow.ErrInvalid) {
 			t.Errorf("%+v gives %v", request, err)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"flowd/internal/auth"
 	operator "flowd/internal/config"
 	"flowd/internal/vfs"
 	"flowd/store"
@@ -74,7 +75,7 @@ type Service struct {
 	epoch   time.Time
 	counter atomic.Int64
 
-	// closing ends when Close is called, which then waits for background.
+	// closing ends when Close is called, which then waits for background. Its caller is flowd itself.
 	closing    context.Context
 	beginClose context.CancelFunc
 	background sync.WaitGroup
@@ -99,7 +100,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if s.store, err = store.Open(ctx, filepath.Join(config.DataDir, "runs.db"), s.owner.name); err != nil {
 		return nil, errors.Join(err, s.owner.release())
 	}
-	s.closing, s.beginClose = context.WithCancel(context.Background())
+	s.closing, s.beginClose = context.WithCancel(auth.WithCaller(context.Background(), auth.Caller{Name: "flowd", Role: auth.Admin, Via: "local"}))
 	s.scheduler = scheduler.New(scheduler.Config{
 		Store: s.store, Actions: s.actions(), Pools: config.Pools, Clock: config.Clock, Logger: config.Logger,
 		Files: s.filesOf, Facts: app.Files,

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"strings"
 
+	"flowd/internal/auth"
 	"flowd/workflow"
 	"flowd/workflow/app"
 	"flowd/workflow/run"
@@ -43,6 +44,9 @@ type SubmitRequest struct {
 
 // Submit starts a run, and returns once it is on disk.
 func (s *Service) Submit(ctx context.Context, request SubmitRequest) (*workflow.Run, error) {
+	if err := s.permitUnnamed(ctx, auth.Admin, "run.submit"); err != nil {
+		return nil, err
+	}
 	load := s.request(request.Source)
 	record := workflow.Run{Created: load.NominalTime}
 	var wf *workflow.Workflow
@@ -59,6 +63,7 @@ func (s *Service) Submit(ctx context.Context, request SubmitRequest) (*workflow.
 		return nil, err
 	}
 	record.ID = s.newID()
+	s.audit(ctx, "run.submit", record.ID)
 	first, err := s.start(wf, record, nil)
 	if err != nil {
 		return nil, err
@@ -123,6 +128,9 @@ type RerunRequest struct {
 // Rerun starts a run that has ended again, under the same id. The definition is read anew: from the
 // application's folder, or from the latest deployed version.
 func (s *Service) Rerun(ctx context.Context, id string, request RerunRequest) (*workflow.Run, error) {
+	if err := s.permit(ctx, auth.Admin, "run.rerun", id); err != nil {
+		return nil, err
+	}
 	job, err := s.store.Job(ctx, id)
 	if err != nil {
 		return nil, err

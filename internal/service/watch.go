@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"flowd/internal/auth"
 	"flowd/workflow"
 )
 
@@ -102,6 +103,9 @@ func (s *Service) awaitEnd(ctx context.Context, id string) (workflow.Run, error)
 
 // Wait is Get once the run has ended. If ctx ends first, it gives the run as it stands.
 func (s *Service) Wait(ctx context.Context, id string) (*workflow.Run, error) {
+	if err := auth.Need(ctx, auth.Viewer); err != nil {
+		return nil, err
+	}
 	if _, err := s.awaitEnd(ctx, id); err != nil && ctx.Err() == nil {
 		return nil, err
 	}
@@ -110,6 +114,9 @@ func (s *Service) Wait(ctx context.Context, id string) (*workflow.Run, error) {
 
 // Watch reports what a run has done so far, and then each change once, until the run has ended.
 func (s *Service) Watch(ctx context.Context, id string, report func(workflow.Progress)) error {
+	if err := auth.Need(ctx, auth.Viewer); err != nil {
+		return err
+	}
 	w := s.watchers.add(id, false)
 	defer s.watchers.remove(id, w)
 	seen := seenProgress{steps: map[workflow.StepKey]stepSight{}, statements: map[statementKey]bool{}}

@@ -6,6 +6,15 @@
 CREATE TABLE id_epoch (millis BIGINT NOT NULL);
 INSERT INTO id_epoch VALUES (0);
 
+CREATE TABLE audit (
+    seq    INTEGER PRIMARY KEY,
+    caller TEXT NOT NULL,
+    target TEXT NOT NULL,
+    record TEXT NOT NULL
+);
+CREATE INDEX audit_by_caller ON audit (caller, seq);
+CREATE INDEX audit_by_target ON audit (target, seq);
+
 -- A definition with its snapshot and without its properties, so that runs share it.
 CREATE TABLE definitions (
     hash TEXT PRIMARY KEY,
