@@ -98,11 +98,11 @@ func TestCommandsDriveOnlyTheirOwnRuns(t *testing.T) {
 	first := one.submit(yaml(`a: {HIVE}`))
 	two := newSite(t, local)
 	second := two.submit(yaml(`b: {HIVE}`))
-	if _, err := two.Kill(s.Context(), first); !errors.Is(err, service.ErrConflict) {
+	if _, err := two.Kill(auth.WithCaller(t.Context(), auth.Local()), first); !errors.Is(err, service.ErrConflict) {
 		t.Errorf("killing another command's run: %v", err)
 	}
 	suspending := service.Source{Definition: oozie("end"), Params: pairs([]string{"oozie.suspend.on.nodes=*"})}
-	if _, err := two.Submit(s.Context(), service.SubmitRequest{Source: suspending}); !errors.Is(err, workflow.ErrInvalid) {
+	if _, err := two.Submit(auth.WithCaller(t.Context(), auth.Local()), service.SubmitRequest{Source: suspending}); !errors.Is(err, workflow.ErrInvalid) {
 		t.Errorf("a run that nobody could resume: %v", err)
 	}
 	two.next("b").succeed()
@@ -110,7 +110,7 @@ func TestCommandsDriveOnlyTheirOwnRuns(t *testing.T) {
 	one.next("a")
 	one.close()
 	two.ends(first, "KILLED a:killed")
-	two.compare(must(two.Get(s.Context(), left))(t), "RUNNING left:running")
+	two.compare(must(two.Get(auth.WithCaller(t.Context(), auth.Local()), left))(t), "RUNNING left:running")
 }
 
 // doomedCommand makes the test binary a command that submits a run and waits to be killed.
