@@ -160,11 +160,12 @@ func bindApproximatePercentile(call Call, params []types.Type) (Aggregate, error
 		return func(p float64) float64 {
 			all, below := float64(end-start), 0.0
 			for i, b := range bins {
-				if (below+b.height)/all < p {
+				switch {
+				case (below+b.height)/all < p:
 					below += b.height
-				} else if i == 0 {
+				case i == 0:
 					return b.centre
-				} else {
+				default:
 					return bins[i-1].centre + (float64(p*all)-below)*(b.centre-bins[i-1].centre)/b.height
 				}
 			}

@@ -76,11 +76,12 @@ type jsonReader struct {
 // parse returns nil unless text starts with a valid object or array.
 func (j *jsonReader) parse(text string) *fastjson.Value {
 	j.arena.Reset()
-	if !strings.Contains(text, `\`) {
+	switch {
+	case !strings.Contains(text, `\`):
 		j.scanner.Init(text)
-	} else if j.dropOddEscapes(text) {
+	case j.dropOddEscapes(text):
 		j.scanner.InitBytes(j.buffer)
-	} else {
+	default:
 		return nil
 	}
 	if !j.scanner.Next() {

@@ -55,7 +55,7 @@ var textBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // mapText makes a kernel that prints a string for each row whose arguments are all set.
 // The strings of a batch share one allocation.
-func mapText(print func(dst []byte, args []*column.Vector, row int) ([]byte, bool)) Kernel {
+func mapText(write func(dst []byte, args []*column.Vector, row int) ([]byte, bool)) Kernel {
 	return func(rows int, args []*column.Vector, out *column.Vector) error {
 		results, ends := column.Resize[string](out, rows), make([]int, rows)
 		memory := textBuffers.Get().(*[]byte)
@@ -64,7 +64,7 @@ func mapText(print func(dst []byte, args []*column.Vector, row int) ([]byte, boo
 			ok := !anyNull(args, i)
 			if ok {
 				var longer []byte
-				if longer, ok = print(buffer, args, i); ok {
+				if longer, ok = write(buffer, args, i); ok {
 					buffer = longer
 				}
 			}

@@ -26,6 +26,8 @@ type directive struct {
 	time             *dates.Pattern
 }
 
+const conversions = "bBhHsScCdoxXeEfgG%n"
+
 // timeConversions spell what follows %t as date patterns.
 var timeConversions = map[string]string{
 	"Y": "yyyy", "y": "yy", "m": "MM", "d": "dd", "e": "d", "j": "DDD", "B": "MMMM", "b": "MMM", "h": "MMM", "A": "EEEE", "a": "EEE",
@@ -46,7 +48,7 @@ func parseFormat(format string) ([]directive, error) {
 			return append(directives, directive{text: rest}), nil
 		}
 		match := directiveForm().FindStringSubmatch(rest[at:])
-		if match == nil || !strings.Contains("bBhHsScCdoxXeEfgG%n", match[5]) && timeConversions[match[5][1:]] == "" {
+		if match == nil || strings.IndexByte(conversions, match[5][0]) < 0 && timeConversions[match[5][1:]] == "" {
 			return nil, fmt.Errorf("printf: unknown or unsupported conversion at %.8q; write %%%% for a percent sign", rest[at:])
 		}
 		d := directive{

@@ -71,18 +71,18 @@ func mapRows[R column.Scalar](f func(row) (R, error)) Kernel {
 }
 
 // printRows is mapRows for a function that appends a string. The strings of a batch share one allocation.
-func printRows(print func(dst []byte, r row) ([]byte, error)) Kernel {
-	return printWhere(math.MaxInt, print)
+func printRows(write func(dst []byte, r row) ([]byte, error)) Kernel {
+	return printWhere(math.MaxInt, write)
 }
 
 // printWhere is printRows where only so many of the first arguments must be set.
-func printWhere(required int, print func(dst []byte, r row) ([]byte, error)) Kernel {
+func printWhere(required int, write func(dst []byte, r row) ([]byte, error)) Kernel {
 	return func(rows int, args []*column.Vector, out *column.Vector) (failure error) {
 		err := mapText(func(dst []byte, _ []*column.Vector, at int) ([]byte, bool) {
 			if failure != nil {
 				return dst, false
 			}
-			dst, err := print(dst, row{args, at})
+			dst, err := write(dst, row{args, at})
 			if len(dst) > maxBatchBytes {
 				err = errTooLong
 			}
@@ -96,8 +96,8 @@ func printWhere(required int, print func(dst []byte, r row) ([]byte, error)) Ker
 }
 
 // printEach makes a kernel of a function that appends a string for a string.
-func printEach(print func(dst []byte, text string) []byte) Kernel {
-	return printRows(func(dst []byte, r row) ([]byte, error) { return print(dst, r.text(0)), nil })
+func printEach(write func(dst []byte, text string) []byte) Kernel {
+	return printRows(func(dst []byte, r row) ([]byte, error) { return write(dst, r.text(0)), nil })
 }
 
 // buildRows makes a kernel of a function that sees NULL arguments too, and appends one row to out.

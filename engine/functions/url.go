@@ -53,7 +53,7 @@ func parseURL(text string) (u javaURL, ok bool) {
 }
 
 func (u *javaURL) splitAuthority() bool {
-	host, port := u.authority, ""
+	host := u.authority
 	switch strings.Count(host, "@") {
 	case 0:
 	case 1:
@@ -61,6 +61,7 @@ func (u *javaURL) splitAuthority() bool {
 	default:
 		return true
 	}
+	var port string
 	if strings.HasPrefix(host, "[") {
 		end := strings.IndexByte(host, ']') + 1
 		if u.host, port = host[:end], strings.TrimPrefix(host[end:], ":"); !strings.Contains(u.host, ":") || port != "" && host[end] != ':' {
