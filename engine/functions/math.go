@@ -118,15 +118,14 @@ func bindPositiveRemainder(call Call) (Impl, error) {
 	}.bind(call)
 }
 
-// cubeRoot improves the last digit by one step of Newton's method, with an exact residue.
+// cubeRoot ends as Java's does, which decides the last digit: with one step of Halley's method from a root of 20 bits.
 func cubeRoot(x float64) float64 {
-	root := math.Cbrt(x)
-	square := root * root
-	residue := math.FMA(square, root, -x) + math.FMA(root, root, -square)*root
-	if step := residue / (3 * square); isFinite(step) {
-		return root - step
+	if x == 0 || !isFinite(x) {
+		return x
 	}
-	return root
+	rough := math.Float64frombits((math.Float64bits(math.Cbrt(x))>>32 + 1) << 32)
+	quotient := x / (rough * rough)
+	return rough + float64(rough*((quotient-rough)/(2*rough+quotient)))
 }
 
 func factorial(n int64) (int64, bool) {

@@ -55,14 +55,16 @@ func stringFunctions() []Function {
 	}
 }
 
-// recasing keeps the length of a varchar. A char becomes one too, since Hive does not pad the result.
+// recasing keeps the length of a varchar. A char column becomes one too, since Hive does not pad the result.
 func recasing(recase func(dst []byte, text string) []byte) typedBinder {
-	return func(_ Call, params []types.Type) (Impl, error) {
+	return func(call Call, params []types.Type) (Impl, error) {
 		result := params[0]
-		result.Kind = min(result.Kind, types.Varchar)
+		if result.Kind == types.Char && call.Args[0].Const == nil {
+			result.Kind = types.Varchar
+		}
 		return Impl{Result: result, Kernel: func(rows int, args []*column.Vector, out *column.Vector) error {
 			err := printEach(recase)(rows, args, out)
-			for i := 0; result.Kind == types.Varchar && i < rows; i++ {
+			for i := 0; result.Kind != types.String && i < rows; i++ {
 				out.Strings[i] = types.FitText(out.Strings[i], result)
 			}
 			return err

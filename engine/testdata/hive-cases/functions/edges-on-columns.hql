@@ -1,0 +1,14 @@
+CREATE TABLE e (n INT, ti TINYINT, i INT, k INT, b BIGINT, f FLOAT, d DOUBLE, m DECIMAL(12,4), w DECIMAL(38,10), s STRING, p STRING, v VARCHAR(8), c CHAR(5), ds STRING, dt DATE, ts TIMESTAMP, bo BOOLEAN);
+INSERT INTO e VALUES (1,0,0,0,0,0,0,0,0,'','','','','','1970-01-01','1970-01-01 00:00:00',false), (2,1,1,1,1,1.1,2.5,2.5,0.0000000005,'hello world','o','Ab c','Ab','2024-02-29','2024-02-29','2024-02-29 13:14:15.678',true), (3,-1,-1,-1,-1,-2.5,-0.5,-0.005,-12345678901234567890.55,' a,b,,c ',',','  x','a b','2023-12-31 23:59:59','2023-12-31','1969-12-31 23:59:59.5',false), (4,127,2147483647,2,9223372036854775807,1e10,1e300,99999999.9999,9999999999999999999.9999999999,'Żółć ß','ó','éÉ','ż','2024-1-5','9990-12-31','2024-03-10 02:30:00',true), (5,-128,-2147483648,-3,-9223372036854775808,1e-5,-1e-7,-1234.565,1,'a😀b😀','😀','😀','x','20240309','0001-01-01','1900-01-01 00:00:00.123456789',NULL), (6,15,1250,5,1709979072,0.125,1.005,1250,25.5,'12.50','.','-7','42','2024-13-45','1582-10-15','2038-01-19 03:14:08',true), (7,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL), (8,64,65,3,4294967298,-0.75,123456.789,0.5,-2.5,'a:1,b:2,a:3','a','aAbB','aaaaa','2021-01-03T04:05:06Z','2021-01-03','2024-11-03 01:30:00',false), (9,7,-15,12,-86401,3.5,'NaN',-15.45,100,'Mr X-ray_9 IS','ab','Z9','_%','1999-01-31 12:00:00.25','2000-01-31','1999-01-31 12:00:00',true), (10,-20,36,4,255,'Infinity','-Infinity',7,0.15,'banana','an','banana','an','10:11:12','2024-12-30','2024-12-30 00:00:01',false);
+SELECT concat(c,c), concat(c,v), lower(v), upper(v) FROM e;
+SELECT concat(bo,s), lower(bo), lpad(bo,6,'x'), instr(bo,'t') FROM e;
+SELECT elt(1,bo), concat(ts,dt), concat(f,m), split(d,'\\.') FROM e;
+SELECT reverse(w), substr(ts,12), hex(substr(CAST(s AS BINARY),1,1)), length(CAST(s AS BINARY)) FROM e;
+SELECT concat(CAST(p AS BINARY),CAST(s AS BINARY)), concat_ws(p,array(s,v),c), concat_ws(',',s,NULL,v), concat_ws(p,s,s) FROM e;
+SELECT if(bo,array(i),array(k)), if(bo,map(s,i),NULL), coalesce(if(bo,NULL,struct(i,s)),struct(0,'z')), array(struct(i,dt),struct(k,dt)) FROM e;
+SELECT map(k,s)[k], map(coalesce(s,''),array(i,k)), array(ts), array(m,w) FROM e;
+SELECT array(f), array(c), array(bo), map_keys(map(n,s,1,p)) FROM e;
+SELECT size(map(n,1,2,2)), array_contains(array(d,1D),d), array_contains(array(ts),ts), array_contains(array(m),m) FROM e;
+SELECT array_contains(array(struct(i,s)),struct(i,s)), sort_array(array(d,f,NULL)), sort_array(array(ts,TIMESTAMP '2000-01-01 00:00:00')), sort_array(array(bo,true,false)) FROM e;
+SELECT sort_array_by(array(named_struct('a',i,'b',s),named_struct('a',k,'b',p)),'a','DESC'), str_to_map(s,' '), greatest(bo,false), greatest(dt,ts) FROM e;
+SELECT hash(bo), hash(map(n,s)), hash(ts-ts), hash(c,v) FROM e;
