@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"flowd/actions/launch"
+	"flowd/actions/standin"
 	"flowd/internal/supervisor"
 	"flowd/workflow/scheduler"
 )
@@ -15,12 +16,13 @@ import (
 // codeFailed is Oozie's error code for any exit other than 0.
 const codeFailed = "1"
 
-// New returns the shell action of a data folder. Steps start from the environment env.
-func New(dataDir string, env launch.Environment) *launch.Runner {
-	return launch.NewRunner(program{}, dataDir, env)
+// New returns the shell action of a data folder. Steps start from the environment env, with standIns first on
+// their PATH.
+func New(dataDir string, env launch.Environment, standIns *standin.Links) *launch.Runner {
+	return launch.NewRunner(program{standIns}, dataDir, env)
 }
 
-type program struct{}
+type program struct{ standIns *standin.Links }
 
 func name(attempt *scheduler.Attempt) string {
 	if spec := attempt.Spec.Shell; !spec.BaseName {
@@ -29,14 +31,14 @@ func name(attempt *scheduler.Attempt) string {
 	return path.Base(attempt.Spec.Shell.Exec.Value)
 }
 
-func (program) Command(attempt *scheduler.Attempt, site launch.Site) (command launch.Command, err error) {
+func (p program) Command(attempt *scheduler.Attempt, site launch.Site) (command launch.Command, err error) {
 	spec := attempt.Spec.Shell
 	if spec.BaseName {
 		if _, err := launch.AddLibrary(attempt, site.Dir); err != nil {
 			return command, err
 		}
 	}
-	if command.Env, err = environment(attempt, site); err != nil {
+	if command.Env, err = p.environment(attempt, site); err != nil {
 		return command, err
 	}
 	if spec.CaptureOutput {
@@ -68,14 +70,19 @@ func searchPath(first string, site launch.Site) string {
 	return "PATH=" + first + ":" + folders
 }
 
-func environment(attempt *scheduler.Attempt, site launch.Site) (launch.Environment, error) {
+func (p program) environment(attempt *scheduler.Attempt, site launch.Site) (launch.Environment, error) {
 	spec := attempt.Spec.Shell
 	first := site.Dir
 	if spec.BaseName {
 		first = "." // as in Oozie, where it follows a script's cd
 	}
+	standIns, call, err := p.standIns.ForStep(attempt.Files)
+	if err != nil {
+		return nil, fmt.Errorf("the stand-ins for the cluster's commands: %w", err)
+	}
 	entries := []string{
-		searchPath(first, site),
+		searchPath(standIns+":"+first, site),
+		call,
 		"PWD=" + site.Dir,
 		"FLOWD_RUN_ID=" + attempt.Run.ID,
 		"FLOWD_STEP=" + attempt.Key.Name,

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"flowd/actions/launch"
+	"flowd/actions/standin"
 	"flowd/internal/supervisor"
 	"flowd/internal/vfs"
 	"flowd/workflow"
@@ -44,7 +45,8 @@ func texts(values ...string) (ts workflow.Texts) {
 }
 
 func newRunner(t *testing.T, data string) *launch.Runner {
-	r := New(data, launch.Environment{"PATH=" + os.Getenv("PATH"), "SECRET=x", "TEAM_A=1"}.Clean([]string{"TEAM_*"}))
+	r := New(data, launch.Environment{"PATH=" + os.Getenv("PATH"), "SECRET=x", "TEAM_A=1"}.Clean([]string{"TEAM_*"}),
+		standin.NewLinks(standin.Call{DataDir: data}, nil))
 	t.Cleanup(func() { r.Close() })
 	return r
 }

@@ -135,7 +135,7 @@ func (f *hiveFlags) scripts(cmd *cobra.Command, files vfs.FS, interactive bool) 
 	}
 	var scripts []engine.Script
 	for _, name := range names {
-		script, err := readHiveScript(files, name)
+		script, err := hive.OpenScript(files, name)
 		if err != nil {
 			return nil, err
 		}
@@ -150,24 +150,6 @@ func (f *hiveFlags) scripts(cmd *cobra.Command, files vfs.FS, interactive bool) 
 	}
 	script, err := engine.ReadScript("", input)
 	return append(scripts, script), err
-}
-
-// readHiveScript opens a plain path directly, since it may be a pipe such as /dev/stdin.
-func readHiveScript(files vfs.FS, name string) (engine.Script, error) {
-	path := name
-	if strings.Contains(name, ":/") {
-		mounted, err := files.Resolve(name)
-		if err != nil {
-			return engine.Script{}, err
-		}
-		path = mounted.File
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return engine.Script{}, err
-	}
-	defer file.Close()
-	return engine.ReadScript(name, file)
 }
 
 // hiveOutput prints rows to standard output, and everything else to standard error.

@@ -34,6 +34,7 @@ func usagef(format string, args ...any) error {
 }
 
 func main() {
+	runStandInIfCalled()
 	supervisor.RunIfChild()
 	engine.RunWorkerIfChild()
 	os.Exit(execute())

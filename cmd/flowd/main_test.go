@@ -17,6 +17,7 @@ import (
 
 // TestMain puts this binary on the PATH as flowd.
 func TestMain(m *testing.M) {
+	runStandInIfCalled()
 	testscript.Main(m, map[string]func(){"flowd": main})
 }
 

@@ -17,9 +17,12 @@ import (
 	"flowd/internal/textfile"
 )
 
+// PathIn is the path of a data folder's settings.
+func PathIn(dataDir string) string { return filepath.Join(dataDir, "conf", "flowd.yaml") }
+
 // Load reads the settings of a data folder. An unknown or repeated key is an error, with its line.
 func Load(dataDir string) (*Settings, error) {
-	settings := &Settings{Path: filepath.Join(dataDir, "conf", "flowd.yaml")}
+	settings := &Settings{Path: PathIn(dataDir)}
 	data, err := os.ReadFile(settings.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return settings, nil

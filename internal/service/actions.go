@@ -16,6 +16,7 @@ import (
 	"flowd/actions/shell"
 	"flowd/actions/spark"
 	"flowd/actions/ssh"
+	"flowd/actions/standin"
 	"flowd/workflow"
 	"flowd/workflow/scheduler"
 )
@@ -26,11 +27,12 @@ func (s *Service) actions() map[workflow.ActionKind]scheduler.Action {
 	if s.config.Server {
 		env = env.Clean(s.config.PassEnv)
 	}
+	standIns := standin.NewLinks(standin.Call{DataDir: s.config.DataDir, MemoryLimit: s.config.MemoryLimit}, s.settings.Shell.Installed)
 	actions := map[workflow.ActionKind]scheduler.Action{
 		workflow.HiveAction: hive.New(hive.Config{
 			DataDir: s.config.DataDir, Env: env, Workers: s.config.Server, MemoryLimit: s.config.MemoryLimit, JobSlots: s.config.JobSlots,
 		}),
-		workflow.ShellAction:       shell.New(s.config.DataDir, env),
+		workflow.ShellAction:       shell.New(s.config.DataDir, env, standIns),
 		workflow.FSAction:          fs.Action{},
 		workflow.DistCpAction:      distcp.Action{},
 		workflow.EmailAction:       email.Action{Settings: s.settings},

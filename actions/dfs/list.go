@@ -1,0 +1,193 @@
+package dfs
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os/user"
+	"slices"
+	"strconv"
+	"strings"
+
+	"flowd/internal/vfs"
+)
+
+func orHome(operands []string) []string {
+	if len(operands) == 0 {
+		return []string{"."}
+	}
+	return operands
+}
+
+// size writes a number of bytes, with -h as 1.4 M.
+func (s *shell) size(n int64) string {
+	const prefixes = "KMGTPE"
+	if !s.flags["h"] || n < 1024 {
+		return strconv.FormatInt(n, 10)
+	}
+	i, unit := 0, int64(1024)
+	for float64(n)/float64(unit) >= 1023.95 {
+		i, unit = i+1, unit*1024
+	}
+	if n%unit == 0 {
+		return fmt.Sprintf("%d %c", n/unit, prefixes[i])
+	}
+	return fmt.Sprintf("%.1f %c", float64(n)/float64(unit), prefixes[i])
+}
+
+// permissions gives the nine letters.
+func permissions(mode fs.FileMode) string {
+	letters := mode.Perm().String()[1:]
+	if mode&fs.ModeSticky != 0 {
+		return letters[:8] + map[byte]string{'x': "t", '-': "T"}[letters[8]]
+	}
+	return letters
+}
+
+// owners remembers the names of users and groups.
+type owners map[[2]int][2]string
+
+func (known owners) of(info vfs.Info) (owner, group string) {
+	ids := [2]int{info.UID, info.GID}
+	names, found := known[ids]
+	if !found {
+		names = [2]string{strconv.Itoa(info.UID), strconv.Itoa(info.GID)}
+		if u, err := user.LookupId(names[0]); err == nil {
+			names[0] = u.Username
+		}
+		if g, err := user.LookupGroupId(names[1]); err == nil {
+			names[1] = g.Name
+		}
+		known[ids] = names
+	}
+	return names[0], names[1]
+}
+
+// listing prints the lines of -ls, whose columns only ever widen.
+type listing struct {
+	*shell
+	owners                            owners
+	ownerWidth, groupWidth, sizeWidth int
+}
+
+func (s *shell) list(operands []string) error {
+	l := &listing{shell: s, owners: owners{}, sizeWidth: 10}
+	return s.each(orHome(operands), func(o operand) error {
+		if o.IsDir && !s.flags["d"] {
+			return l.folder(o)
+		}
+		l.widen(o)
+		l.line(o)
+		return nil
+	})
+}
+
+func (l *listing) folder(o operand) error {
+	children, err := o.children()
+	if err != nil {
+		return err
+	}
+	if len(children) > 0 && !l.flags["R"] && !l.flags["C"] {
+		fmt.Fprintf(l.stdout, "Found %d items\n", len(children))
+	}
+	slices.SortStableFunc(children, l.compare)
+	for _, child := range children {
+		l.widen(child)
+	}
+	for _, child := range children {
+		if l.line(child); child.IsDir && l.flags["R"] {
+			l.report(l.folder(child))
+		}
+	}
+	return nil
+}
+
+func (l *listing) compare(a, b operand) int {
+	if l.flags["r"] {
+		a, b = b, a
+	}
+	switch {
+	case l.flags["t"]:
+		return b.ModTime.Compare(a.ModTime)
+	case l.flags["S"]:
+		return cmp.Compare(b.length(), a.length())
+	}
+	return strings.Compare(a.shown, b.shown)
+}
+
+func (l *listing) widen(o operand) {
+	owner, group := l.owners.of(o.Info)
+	l.ownerWidth, l.groupWidth = max(l.ownerWidth, len(owner)), max(l.groupWidth, len(group))
+	l.sizeWidth = max(l.sizeWidth, len(strconv.FormatInt(o.length(), 10)))
+}
+
+func (l *listing) line(o operand) {
+	if l.flags["C"] {
+		fmt.Fprintln(l.stdout, o.shown)
+		return
+	}
+	kind, copies := "-", "1"
+	if o.IsDir {
+		kind, copies = "d", "-"
+	}
+	owner, group := l.owners.of(o.Info)
+	fmt.Fprintf(l.stdout, "%s%s %3s %-*s %-*s %*s %s %s\n", kind, permissions(o.Mode), copies, l.ownerWidth, owner, l.groupWidth, group,
+		l.sizeWidth, l.size(o.length()), o.ModTime.Format("2006-01-02 15:04"), o.shown)
+}
+
+// content sums up a path and all under it.
+type content struct{ folders, files, bytes int64 }
+
+func (s *shell) measure(o operand) (sum content, err error) {
+	err = o.Walk(s.ctx, func(entry vfs.Info) error {
+		if entry.IsDir {
+			sum.folders++
+		} else {
+			sum.files, sum.bytes = sum.files+1, sum.bytes+entry.Size
+		}
+		return nil
+	})
+	return sum, fault(o, err)
+}
+
+func (s *shell) diskUsage(operands []string) error {
+	var rows [][2]string
+	width := 0
+	err := s.each(orHome(operands), func(o operand) (err error) {
+		parts := []operand{o}
+		if o.IsDir && !s.flags["s"] {
+			parts, err = o.children()
+		}
+		for _, part := range parts {
+			sum, err := s.measure(part)
+			if err != nil {
+				return err
+			}
+			rows, width = append(rows, [2]string{s.size(sum.bytes), part.shown}), max(width, len(s.size(sum.bytes)))
+		}
+		return err
+	})
+	for _, row := range rows { // the second size is that of all copies
+		fmt.Fprintf(s.stdout, "%-*s  %-*s  %s\n", width, row[0], width, row[0], row[1])
+	}
+	return err
+}
+
+func (s *shell) count(operands []string) error {
+	line := func(quotas [4]string, folders, files, bytes, name string) {
+		if s.flags["q"] {
+			fmt.Fprintf(s.stdout, "%12s %15s %15s %15s ", quotas[0], quotas[1], quotas[2], quotas[3])
+		}
+		fmt.Fprintf(s.stdout, "%12s %12s %18s %s\n", folders, files, bytes, name)
+	}
+	if s.flags["v"] {
+		line([4]string{"QUOTA", "REM_QUOTA", "SPACE_QUOTA", "REM_SPACE_QUOTA"}, "DIR_COUNT", "FILE_COUNT", "CONTENT_SIZE", "PATHNAME")
+	}
+	return s.each(operands, func(o operand) error {
+		sum, err := s.measure(o)
+		if err == nil {
+			line([4]string{"none", "inf", "none", "inf"}, s.size(sum.folders), s.size(sum.files), s.size(sum.bytes), o.shown)
+		}
+		return err
+	})
+}
