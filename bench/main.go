@@ -33,6 +33,7 @@ var measures = []measure{
 	{"server", serverStart},
 	{"script", exampleScript},
 	{"cold", coldStart},
+	{"sqoop", sqoopImport},
 	{"tpch", tpcH},
 	{"tpcds", tpcDS},
 	{"scans", scans},

@@ -25,9 +25,20 @@ type Secrets []string
 
 // Secrets gives the values of the secret parameters, and of the properties that are named like credentials.
 func (w *Workflow) Secrets() Secrets {
-	var secrets Secrets
+	var values []string
 	for name, value := range w.Properties {
-		if len(value) >= shortestSecret && value != "true" && value != "false" && w.isSecret(name) {
+		if w.isSecret(name) {
+			values = append(values, value)
+		}
+	}
+	return Secrets{}.With(values...)
+}
+
+// With returns a copy that holds more secrets.
+func (s Secrets) With(values ...string) Secrets {
+	secrets := slices.Clone(s)
+	for _, value := range values {
+		if len(value) >= shortestSecret && value != "true" && value != "false" {
 			secrets = append(secrets, value)
 		}
 	}

@@ -24,6 +24,7 @@ type Settings struct {
 	Commands Commands `yaml:"commands"`
 	Spark    Spark    `yaml:"spark"`
 	Shell    Shell    `yaml:"shell"`
+	Sqoop    Sqoop    `yaml:"sqoop"`
 }
 
 // Email says how to reach the mail server.
@@ -51,12 +52,31 @@ type Commands struct {
 	Git         List[string] `yaml:"git"`
 	MapReduce   List[string] `yaml:"map-reduce"`
 	Pig         List[string] `yaml:"pig"`
+	Sqoop       List[string] `yaml:"sqoop"`
 }
 
 // Spark says where Spark steps run.
 type Spark struct {
 	// Master replaces the master of every step.
 	Master string `yaml:"master"`
+}
+
+// Sqoop holds the settings of Sqoop steps.
+type Sqoop struct {
+	Passwords List[Alias] `yaml:"passwords"`
+}
+
+// Alias is a password that steps ask for with --password-alias.
+type Alias struct {
+	Alias    string `yaml:"alias"`
+	Password Secret `yaml:"password"`
+}
+
+func (a *Alias) check() error {
+	if a.Alias == "" || a.Password.IsZero() {
+		return errors.New("give both alias and password")
+	}
+	return nil
 }
 
 // Shell holds the settings of shell steps.

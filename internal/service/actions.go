@@ -15,6 +15,7 @@ import (
 	"flowd/actions/launch"
 	"flowd/actions/shell"
 	"flowd/actions/spark"
+	"flowd/actions/sqoop"
 	"flowd/actions/ssh"
 	"flowd/actions/standin"
 	"flowd/workflow"
@@ -43,6 +44,7 @@ func (s *Service) actions() map[workflow.ActionKind]scheduler.Action {
 		workflow.SparkAction:       spark.New(s.config.DataDir, env, s.settings),
 		workflow.MapReduceAction:   hadoop.NewMapReduce(s.config.DataDir, env, s.settings),
 		workflow.PigAction:         hadoop.NewPig(s.config.DataDir, env, s.settings),
+		workflow.SqoopAction:       sqoop.New(s.config.DataDir, env, s.settings),
 		workflow.SubWorkflowAction: subWorkflow{s},
 	}
 	maps.Copy(actions, s.config.Actions)

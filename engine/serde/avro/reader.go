@@ -129,3 +129,13 @@ func (r *Reader) nextBlock() (err error) {
 	r.block = newCursor(string(r.plain))
 	return nil
 }
+
+// TableOfFile takes the schema from a file's header.
+func TableOfFile(file io.ReaderAt, size int64) (*Table, error) {
+	source := newSource(file, 0, size)
+	metadata, _ := source.header()
+	if source.err != nil {
+		return nil, source.err
+	}
+	return ParseTable(metadata[schemaKey])
+}
