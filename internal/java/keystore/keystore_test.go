@@ -13,7 +13,7 @@ func TestSecret(t *testing.T) {
 		err                         error
 	}{
 		{"testdata/hadoop.jceks", "none", "shop.password", "s3cret&Word", nil},
-		{"testdata/hadoop.jceks", "none", "Other.Alias", "zwlf", nil},
+		{"testdata/hadoop.jceks", "none", "Other.Alias", "second", nil},
 		{"testdata/hadoop.jceks", "none", "missing", "", ErrNoAlias},
 		{"testdata/hadoop.jceks", "other", "shop.password", "", ErrPassword},
 		{"testdata/keytool.jceks", "changeit", "z", "typed-z", nil},
