@@ -18,6 +18,7 @@ func TestFunctionsBeyondTheRecord(t *testing.T) {
 		`width_bucket(5, 0, 10, 4), width_bucket(-1, 0, 10, 4), width_bucket(0, 10, 0, 4), tanh(0), sinh(0), cosh(0)`:         `3 0 5 0.0 0.0 1.0`,
 		`istrue(NULL), isnottrue(NULL), isfalse(false), isnotfalse(false), to_epoch_milli('1970-01-01 00:00:01.5')`:           `false true true false 1500`,
 		`map(NULL, 1, 'a', 2), nullif(CAST(NULL AS INT), 1), split('a😀', ''), lpad('a', -1, 'x')`:                             `{"a":2} NULL ["a","😀",""] NULL`,
+		`size(array_remove(collect_list(if(rand() < 0.5, 1, NULL)), 1)) FROM (SELECT explode(split(space(99), ' '))) t`:       `0`,
 		`length(uuid()), uuid() = uuid(), rand() < 1, current_date = to_date(current_timestamp), approx_distinct(1)`:          `36 false true true 1`,
 	} {
 		got := f.run("SELECT " + calls)

@@ -32,8 +32,12 @@ func distributions() []Function {
 }
 
 // collecting gathers the first argument, where it is not NULL, into an array.
-func collecting(t types.Type, order string) Part {
-	return Part{SQL: "coalesce(list({distinct}$1" + order + ") FILTER (WHERE $1 IS NOT NULL){over}, [])", Type: types.ArrayOf(t)}
+func collecting(call Call, t types.Type, order string) Part {
+	list := "list({distinct}$1" + order + ") FILTER (WHERE $1 IS NOT NULL){over}"
+	if call.Args[0].Unrepeatable {
+		list = "list_filter(list({distinct}$1" + order + "){over}, lambda element: element IS NOT NULL)"
+	}
+	return Part{SQL: "coalesce(" + list + ", [])", Type: types.ArrayOf(t)}
 }
 
 // finishing makes an aggregate that a kernel computes from the parts.
@@ -47,7 +51,7 @@ func finishing(result types.Type, kernel Kernel, parts ...Part) Aggregate {
 
 // bindCollect drops repeats itself, because DuckDB's DISTINCT does not keep the order in which values first came.
 func bindCollect(call Call, params []types.Type) (Aggregate, error) {
-	values := collecting(params[0], "{order}")
+	values := collecting(call, params[0], "{order}")
 	if call.Name == "collect_set" {
 		return finishing(values.Type, distinctElements(nil), values), nil
 	}
@@ -78,7 +82,7 @@ func percentiles(call Call, params []types.Type, prepare func(values *column.Vec
 			results.AppendFloat(lookUp(fractions.Floats[i]))
 		}
 		return nil
-	}), collecting(params[0], ""), Part{SQL: "any_value({distinct}$2){over}", Type: params[1]})
+	}), collecting(call, params[0], ""), Part{SQL: "any_value({distinct}$2){over}", Type: params[1]})
 }
 
 func bindPercentile(call Call, params []types.Type) (Aggregate, error) {
@@ -190,5 +194,5 @@ func bindHistogram(call Call, _ []types.Type) (Aggregate, error) {
 		}
 		out.EndRow()
 		return nil
-	}), collecting(doubleType, "")), err
+	}), collecting(call, doubleType, "")), err
 }

@@ -60,8 +60,8 @@ func bindStack(call Call, params []types.Type) (Impl, error) {
 	count, err := call.constantCount(0, 1, 0)
 	if err != nil {
 		return Impl{}, err
-	} else if count > maxGeneratedRows {
-		return Impl{}, errTooManyRows
+	} else if count > len(params)+column.BatchSize {
+		return Impl{}, fmt.Errorf("stack has only %d values for its %d rows", len(params)-1, count)
 	}
 	width := (len(params) - 2 + count) / count
 	columns := make([]types.Type, width)
@@ -76,7 +76,7 @@ func bindStack(call Call, params []types.Type) (Impl, error) {
 		}
 	}
 	fields := numberedFields("col", 0, columns)
-	rows := make([]string, count)
+	rows := make([]string, (len(params)-2+width)/width)
 	for i := range rows {
 		rows[i] = packSQL(fields, func(field int) string {
 			if arg := 1 + i*width + field; arg < len(params) {
@@ -85,7 +85,7 @@ func bindStack(call Call, params []types.Type) (Impl, error) {
 			return Literal(column.Null(columns[field]), 0)
 		})
 	}
-	return Impl{Result: rowsOf(fields), SQL: "[" + strings.Join(rows, ", ") + "]"}, nil
+	return Impl{Result: rowsOf(fields), SQL: fmt.Sprintf("list_resize([%s], %d)", strings.Join(rows, ", "), count)}, nil
 }
 
 const maxGeneratedRows = 1 << 22

@@ -247,9 +247,10 @@ func appendRepeated(dst []byte, text string, times int) ([]byte, error) {
 	if len(dst)+size > maxBatchBytes {
 		return dst, errTooLong
 	}
-	dst = slices.Grow(dst, size)
-	for end := len(dst) + size; len(dst) < end; {
-		dst = append(dst, text...)
+	dst = slices.Grow(dst, size)[:len(dst)+size]
+	added := dst[len(dst)-size:]
+	for done := copy(added, text); done < size; done *= 2 {
+		copy(added[done:], added[:done])
 	}
 	return dst, nil
 }
