@@ -3,6 +3,7 @@ package workflow
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -106,4 +107,41 @@ func (t ParamType) value(text string) el.Value {
 	default:
 	}
 	return el.String(text)
+}
+
+// Bind gives a copy of the workflow with the values of its parameters for one run. If partial is set,
+// a parameter may stay without a value, unless a schedule would start the workflow without it.
+func (w *Workflow) Bind(submitted map[string]string, nominal time.Time, partial bool) (*Workflow, error) {
+	bound := *w
+	bound.Submitted, bound.Properties = submitted, map[string]string{}
+	maps.Copy(bound.Properties, submitted)
+	scope := bound.Scope(el.Job{Now: nominal, NominalTime: nominal})
+
+	var problems Problems
+	incomplete := false
+	for _, param := range w.Params {
+		value, given := submitted[param.Name]
+		var err error
+		switch {
+		case given:
+		case param.Default == nil:
+			incomplete = true
+			if !partial || w.Schedule != nil && w.Schedule.OnPartition == "" {
+				problems.Add(param.Position.Problemf("", "the parameter %q has no value; give it one with -D %s=VALUE, or a default", param.Name, param.Name))
+			}
+			continue
+		default:
+			if value, err = scope.Text(*param.Default); err != nil {
+				if incomplete {
+					continue
+				}
+				return nil, err
+			}
+		}
+		if bound.Properties[param.Name], err = param.Accept(value); err != nil {
+			problems.Add(param.Position.Problemf("", "%v", err))
+			incomplete = true
+		}
+	}
+	return &bound, problems.Err()
 }

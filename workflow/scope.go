@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"flowd/internal/suggest"
+	"flowd/workflow/calendar"
 	"flowd/workflow/el"
 )
 
@@ -25,6 +26,9 @@ const (
 	GroupProperty = "group.name"
 	aclProperty   = "oozie.job.acl"
 )
+
+// AppPathProperty names the application of a workflow job.
+const AppPathProperty = "oozie.wf.application.path"
 
 // Scope evaluates the texts of a workflow against the facts of a run. Its errors are of type *Problem.
 type Scope struct {
@@ -42,6 +46,7 @@ func (w *Workflow) Scope(job el.Job) Scope {
 	job.AppPath = cmp.Or(job.AppPath, w.Snapshot.AppPath)
 	job.User = cmp.Or(job.User, job.Properties[UserProperty])
 	job.Group = cmp.Or(job.Group, job.Properties[aclProperty], job.Properties[GroupProperty])
+	job.Notation, _ = calendar.NotationIn(job.Properties[ProcessingZoneProperty]) // A wrong one is refused at submission.
 	return Scope{workflow: w, job: &job}
 }
 
@@ -110,22 +115,25 @@ func (s Scope) Foresee(t Text) *Problem {
 }
 
 func (s Scope) explain(file string, t Text, err error) *Problem {
-	remedy := ""
-	if undefined, ok := errors.AsType[*el.UndefinedError](err); ok {
-		remedy = s.undefinedRemedy(undefined.Name, t.Value)
-	}
+	remedy := Remedy(err, t.Value, "wf:conf", s.job.Properties, s.workflow.Submitted)
 	return Position{File: file, Line: t.Line}.Problemf(ExpressionError, "%v%s", err, remedy)
 }
 
-// undefinedRemedy tells how to give a value to a variable that a source text uses.
-func (s Scope) undefinedRemedy(name, source string) string {
-	if _, submitted := s.workflow.Submitted[name]; submitted {
+// Remedy tells how to give a value to the undefined variable that made a source text fail, if one did.
+// conf names the function that reads any of the properties.
+func Remedy(err error, source, conf string, properties, submitted map[string]string) string {
+	undefined, ok := errors.AsType[*el.UndefinedError](err)
+	if !ok {
+		return ""
+	}
+	name := undefined.Name
+	if _, given := submitted[name]; given {
 		return "; it was given an empty value, which counts as none"
 	}
-	names := slices.Sorted(maps.Keys(s.job.Properties))
+	names := slices.Sorted(maps.Keys(properties))
 	for _, property := range names {
 		if strings.HasPrefix(property, name) && !el.IsName(property) && strings.Contains(source, property) {
-			return fmt.Sprintf("; write ${wf:conf('%s')} for a property with such a name", property)
+			return fmt.Sprintf("; write ${%s('%s')} for a property with such a name", conf, property)
 		}
 	}
 	return cmp.Or(suggest.Hint(name, names), fmt.Sprintf("; set it in job.properties or with -D %s=VALUE", name))

@@ -14,6 +14,7 @@ type Workflow struct {
 	Description string    `json:"description,omitempty"`
 	Schedule    *Schedule `json:"schedule,omitempty"`
 	Params      []Param   `json:"params,omitempty"`
+	SLA         *SLA      `json:"sla,omitempty"`
 
 	// Steps are in the order of the definition.
 	Steps []Step `json:"steps"`
@@ -42,15 +43,6 @@ type Workflow struct {
 	Snapshot Snapshot `json:"snapshot"`
 	// Warnings tell of what is accepted but may not do what its author meant.
 	Warnings []Problem `json:"warnings,omitempty"`
-}
-
-// Schedule says when a deployed workflow starts by itself.
-type Schedule struct {
-	// Cron is a standard five-field expression or a descriptor such as @daily.
-	Cron string `json:"cron"`
-	// Timezone is an IANA name. Empty means UTC.
-	Timezone string   `json:"timezone,omitempty"`
-	Position Position `json:"position,omitzero"`
 }
 
 // StepKind says what a step does when it fires.
@@ -104,6 +96,7 @@ type Step struct {
 	// Outputs are the keys that the step promises to the steps after it.
 	Outputs []string `json:"outputs,omitempty"`
 
+	SLA   *SLA  `json:"sla,omitempty"`
 	Retry Retry `json:"retry,omitzero"`
 	// Timeout limits each attempt. Zero means no limit.
 	Timeout time.Duration `json:"timeout,omitempty"`

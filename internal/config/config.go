@@ -24,6 +24,8 @@ type Settings struct {
 	Commands Commands `yaml:"commands"`
 	Spark    Spark    `yaml:"spark"`
 	Shell    Shell    `yaml:"shell"`
+	Oozie    Oozie    `yaml:"oozie"`
+	Limits   Limits   `yaml:"limits"`
 	Sqoop    Sqoop    `yaml:"sqoop"`
 }
 

@@ -25,7 +25,7 @@ func (s *Service) Deploy(ctx context.Context, source Source) (*workflow.Deployme
 	if err != nil {
 		return nil, err
 	}
-	if wf.Schedule != nil {
+	if wf.Schedule != nil && wf.Schedule.OnPartition == "" {
 		// A schedule supplies no parameters, so one that is missing would fail every run.
 		if _, err := app.Reload(ctx, wf, s.request(Source{})); err != nil {
 			return nil, err
@@ -136,7 +136,7 @@ func (s *Service) schedule(deployment workflow.Deployment) error {
 // because nobody is there to be told.
 func (s *Service) fire(tick *scheduler.Tick) error {
 	record := workflow.Run{ID: s.newID(), NominalTime: tick.Time, Created: s.now()}
-	wf, version, err := s.loadDeployed(s.closing, tick.Workflow, app.Request{NominalTime: tick.Time, Mounts: s.mounts})
+	wf, version, err := s.loadDeployed(s.closing, tick.Workflow, app.Request{NominalTime: tick.Time, Mounts: s.mounts, Settings: s.settings})
 	if err == nil {
 		record.Version = version
 		_, err = s.start(wf, record, tick)

@@ -32,7 +32,7 @@ type Source struct {
 func (s *Service) request(source Source) app.Request {
 	return app.Request{
 		Path: source.App, Definition: source.Definition, Files: source.Files, PropertiesFile: source.PropertiesFile,
-		Params: source.Params, User: source.User, NominalTime: s.now(), Mounts: s.mounts,
+		Params: source.Params, User: source.User, NominalTime: s.now(), Mounts: s.mounts, Settings: s.settings,
 	}
 }
 
@@ -153,7 +153,7 @@ func (s *Service) Rerun(ctx context.Context, id string, request RerunRequest) (*
 func (s *Service) loadAgain(ctx context.Context, job scheduler.Job, params map[string]string) (wf *workflow.Workflow, version int, err error) {
 	request := app.Request{
 		Earlier: job.Workflow.Submitted, Params: params, User: job.Run.User,
-		NominalTime: cmp.Or(job.Run.NominalTime, job.Run.Created), Mounts: s.mounts,
+		NominalTime: cmp.Or(job.Run.NominalTime, job.Run.Created), Mounts: s.mounts, Settings: s.settings,
 	}
 	switch snapshot := &job.Workflow.Snapshot; {
 	case job.Run.Version > 0:

@@ -72,7 +72,7 @@ func (a subWorkflow) startChild(ctx context.Context, attempt *scheduler.Attempt)
 	if parent.Depth > maxDepth {
 		return "", scheduler.Failf("SUBWF001", "sub-workflows are nested more than %d deep; does one call itself?", maxDepth)
 	}
-	wf, err := app.Child(ctx, attempt.Workflow, attempt.Spec.SubWorkflow, app.Request{NominalTime: nominal, Mounts: s.mounts})
+	wf, err := app.Child(ctx, attempt.Workflow, attempt.Spec.SubWorkflow, app.Request{NominalTime: nominal, Mounts: s.mounts, Settings: s.settings})
 	if err != nil {
 		return "", withCode(err)
 	}

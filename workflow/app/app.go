@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"flowd/internal/config"
 	"flowd/internal/vfs"
 	"flowd/workflow"
 	"flowd/workflow/el"
@@ -39,9 +40,14 @@ type Request struct {
 	Deploy bool
 
 	Mounts vfs.FS
+	// Settings are the operator's. They may be nil.
+	Settings *config.Settings
+
+	// partial is Deploy without its look at a coordinator's workflow.
+	partial bool
 }
 
-// Load reads an application.
+// Load reads an application that must be a workflow.
 func Load(ctx context.Context, request Request) (*workflow.Workflow, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -50,7 +56,7 @@ func Load(ctx context.Context, request Request) (*workflow.Workflow, error) {
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := request.open(submitted)
+	snapshot, err := request.open(submitted, oozie.Workflow)
 	if err != nil {
 		return nil, invalid(err)
 	}
@@ -77,12 +83,12 @@ func Reload(ctx context.Context, loaded *workflow.Workflow, request Request) (*w
 }
 
 // Child loads the application that an evaluated sub-workflow action names, with the properties that it
-// inherits. Of the request it uses NominalTime and Mounts.
+// inherits. Of the request it uses NominalTime, Mounts and Settings.
 func Child(ctx context.Context, parent *workflow.Workflow, action *workflow.SubWorkflow, request Request) (*workflow.Workflow, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	snapshot, err := openChild(request.Mounts, &parent.Snapshot, action.AppPath.Value)
+	snapshot, err := request.openChild(&parent.Snapshot, action.AppPath.Value, oozie.Workflow)
 	if err != nil {
 		return nil, invalid(err)
 	}
@@ -93,6 +99,9 @@ func Child(ctx context.Context, parent *workflow.Workflow, action *workflow.SubW
 // properties lays the request's properties over some that are weaker.
 func (r Request) properties(weaker map[string]string) (map[string]string, error) {
 	values := map[string]string{}
+	if r.Settings != nil && r.Settings.Oozie.ProcessingTimezone != "" {
+		values[workflow.ProcessingZoneProperty] = string(r.Settings.Oozie.ProcessingTimezone)
+	}
 	maps.Copy(values, weaker)
 	if r.PropertiesFile != "" {
 		data, err := readLocal(r.Mounts, r.PropertiesFile)
@@ -131,9 +140,9 @@ func (r Request) read(files folder, submitted map[string]string) (*workflow.Work
 	name := files.snapshot.Definition
 	data := files.snapshot.Files[name].Data
 	if isOozie(files.snapshot) {
-		return oozie.Read(oozie.Submission{
-			File: name, Data: data, Folder: files, AppPath: files.snapshot.AppPath, Properties: submitted, Partial: r.Deploy,
-		})
+		submission := r.submission(files.snapshot, submitted)
+		submission.Partial = r.Deploy || r.partial
+		return oozie.Read(submission)
 	}
 	w, err := yaml.Read(name, data, files)
 	if err != nil {
@@ -147,7 +156,7 @@ func (r Request) bind(w *workflow.Workflow, submitted map[string]string) (*workf
 	if err != nil {
 		return nil, err
 	}
-	if w, err = yaml.Bind(w, submitted, r.nominalTime(), r.Deploy); err != nil {
+	if w, err = w.Bind(submitted, r.nominalTime(), r.Deploy || r.partial); err != nil {
 		return nil, err
 	}
 	w.Warnings = slices.Concat(w.Warnings, warnings)
@@ -163,11 +172,15 @@ func (r Request) nominalTime() time.Time {
 
 // invalid marks the failure to read a file that the submitter named as the submitter's.
 func invalid(err error) error {
-	switch {
-	case errors.Is(err, workflow.ErrInvalid):
+	if errors.Is(err, workflow.ErrInvalid) {
 		return err
-	case errors.Is(err, ErrTooLarge):
-		return &workflow.Problem{Code: oozie.CodeTooLong, Message: err.Error()}
 	}
-	return &workflow.Problem{Code: oozie.CodeUnreadable, Message: err.Error()}
+	return &workflow.Problem{Code: unreadableCode(err), Message: err.Error()}
+}
+
+func unreadableCode(err error) string {
+	if errors.Is(err, ErrTooLarge) {
+		return oozie.CodeTooLong
+	}
+	return oozie.CodeUnreadable
 }

@@ -14,7 +14,7 @@ import (
 
 // The limits of what is read into memory.
 const (
-	// MaxFileSize limits a definition, a script and a configuration file.
+	// MaxFileSize limits a script, a configuration file and, unless the operator sets another limit, a definition.
 	MaxFileSize = 32 << 20
 	// maxKeptFile and maxKeptFiles limit the other files in a snapshot, each and together. What does
 	// not fit is read from the application's folder when its step starts.
@@ -22,7 +22,7 @@ const (
 	maxKeptFiles = 16 << 20
 )
 
-// ErrTooLarge is the error for a file over MaxFileSize.
+// ErrTooLarge is the error for a file over its limit.
 var ErrTooLarge = errors.New("too large")
 
 // missingError says where a file was looked for.

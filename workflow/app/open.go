@@ -6,23 +6,30 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"flowd/internal/vfs"
 	"flowd/workflow"
 	"flowd/workflow/oozie"
 )
 
-// definitionNames are looked for in a folder, in this order.
-var definitionNames = []string{"workflow.yaml", "workflow.yml", "workflow.xml"}
+// definitionNames are what a folder's definition of each kind may be called.
+var definitionNames = map[oozie.Kind][]string{
+	oozie.Workflow:    {"workflow.yaml", "workflow.yml", "workflow.xml"},
+	oozie.Coordinator: {"coordinator.xml"},
+	oozie.Bundle:      {"bundle.xml"},
+}
 
-// open gives a snapshot that holds the request's definition.
-func (r Request) open(submitted map[string]string) (*workflow.Snapshot, error) {
+// open gives a snapshot that holds the request's definition. In a folder, that is of the first of some kinds that it has.
+func (r Request) open(submitted map[string]string, kinds ...oozie.Kind) (*workflow.Snapshot, error) {
 	switch {
 	case r.Definition != "" && r.Path != "":
 		return nil, errors.New("give an application's path or a definition's text, not both")
 	case r.Definition != "":
-		return openText(r.Definition, r.Files)
+		return r.openText()
 	case len(r.Files) > 0:
 		return nil, errors.New("files can be given only with a definition's text")
 	case r.Path != "":
@@ -30,17 +37,17 @@ func (r Request) open(submitted map[string]string) (*workflow.Snapshot, error) {
 		if err != nil {
 			return nil, err
 		}
-		return openPath(info)
+		return r.openPath(info, kinds...)
 	}
-	uri, err := oozie.AppPath(submitted)
+	uri, kind, err := oozie.AppPath(submitted)
 	if err != nil {
 		return nil, err
 	}
 	_, info, err := Locate(r.Mounts, &workflow.Snapshot{AppPath: "/"}, uri)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", oozie.AppPathProperty, err)
+		return nil, fmt.Errorf("%s: %w", kind.PathProperty(), err)
 	}
-	return openPath(info)
+	return r.openPath(info, kind)
 }
 
 // find looks for a path among the local files and then, if it is absolute, on the mounts.
@@ -79,14 +86,28 @@ func readLocal(mounts vfs.FS, name string) ([]byte, error) {
 	return read(info)
 }
 
-func openPath(info vfs.Info) (*workflow.Snapshot, error) {
+func (r Request) checkSize(name string, size int64) error {
+	limit := int64(MaxFileSize)
+	if r.Settings != nil && r.Settings.Limits.DefinitionSize > 0 {
+		limit = int64(r.Settings.Limits.DefinitionSize)
+	}
+	if size > limit {
+		return fmt.Errorf("%s is %w: the limit is %s, which limits.definition_size in flowd.yaml sets", name, ErrTooLarge, humanize.IBytes(uint64(limit)))
+	}
+	return nil
+}
+
+func (r Request) openPath(info vfs.Info, kinds ...oozie.Kind) (*workflow.Snapshot, error) {
 	if info.IsDir {
 		var err error
-		if info, err = definitionIn(info); err != nil {
+		if info, err = definitionIn(info, kinds); err != nil {
 			return nil, err
 		}
 	}
-	data, err := read(info)
+	if err := r.checkSize(info.URI, info.Size); err != nil {
+		return nil, err
+	}
+	data, err := info.ReadFile()
 	if err != nil {
 		return nil, err
 	}
@@ -94,36 +115,42 @@ func openPath(info vfs.Info) (*workflow.Snapshot, error) {
 	return &workflow.Snapshot{AppPath: info.Parent().URI, Definition: info.Name(), Files: files}, nil
 }
 
-func definitionIn(folder vfs.Info) (vfs.Info, error) {
-	var found []vfs.Info
-	for _, name := range definitionNames {
-		info, err := folder.Join(name).Stat()
-		if err == nil {
-			found = append(found, info)
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return info, err
+func definitionIn(folder vfs.Info, kinds []oozie.Kind) (vfs.Info, error) {
+	shown := strings.TrimPrefix(folder.URI, "file://")
+	var tried []string
+	for _, kind := range kinds {
+		var found []vfs.Info
+		for _, name := range definitionNames[kind] {
+			info, err := folder.Join(name).Stat()
+			if err == nil && !info.IsDir {
+				found = append(found, info)
+			} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return info, err
+			}
+			if !slices.Contains(tried, name) {
+				tried = append(tried, name)
+			}
+		}
+		if len(found) > 1 {
+			return folder, fmt.Errorf("%s holds both %s and %s; name the one to use", shown, found[0].Name(), found[1].Name())
+		} else if len(found) == 1 {
+			return found[0], nil
 		}
 	}
-	shown := strings.TrimPrefix(folder.URI, "file://")
-	switch len(found) {
-	case 0:
-		return folder, fmt.Errorf("%s holds none of %s; name the definition file", shown, strings.Join(definitionNames, ", "))
-	case 1:
-		return found[0], nil
-	}
-	return folder, fmt.Errorf("%s holds both %s and %s; name the one to use", shown, found[0].Name(), found[1].Name())
+	return folder, fmt.Errorf("%s holds none of %s; name the definition file", shown, strings.Join(tried, ", "))
 }
 
-func openText(definition string, files map[string]string) (*workflow.Snapshot, error) {
+func (r Request) openText() (*workflow.Snapshot, error) {
+	if err := r.checkSize("the definition", int64(len(r.Definition))); err != nil {
+		return nil, err
+	}
+	data := []byte(r.Definition)
 	snapshot := &workflow.Snapshot{Definition: "workflow.yaml", Files: map[string]workflow.File{}}
-	if oozie.IsXML("", []byte(definition)) {
-		snapshot.Definition = "workflow.xml"
+	if oozie.IsXML("", data) {
+		snapshot.Definition = string(oozie.KindOf("", data)) + ".xml"
 	}
-	if len(definition) > MaxFileSize {
-		return nil, tooLarge("the definition")
-	}
-	snapshot.Files[snapshot.Definition] = workflow.File{Data: []byte(definition)}
-	for name, text := range files {
+	snapshot.Files[snapshot.Definition] = workflow.File{Data: data}
+	for name, text := range r.Files {
 		key := workflow.FileKey(name)
 		if _, taken := snapshot.Files[key]; taken {
 			return nil, fmt.Errorf("the file %s is given twice", key)
@@ -140,16 +167,16 @@ func openText(definition string, files map[string]string) (*workflow.Snapshot, e
 }
 
 // openChild opens an application that a parent names.
-func openChild(mounts vfs.FS, parent *workflow.Snapshot, name string) (*workflow.Snapshot, error) {
+func (r Request) openChild(parent *workflow.Snapshot, name string, kind oozie.Kind) (*workflow.Snapshot, error) {
 	if parent.AppPath != "" || workflow.IsAbsolute(name) {
-		_, info, err := Locate(mounts, &workflow.Snapshot{AppPath: parent.AppPath}, name)
+		_, info, err := Locate(r.Mounts, &workflow.Snapshot{AppPath: parent.AppPath}, name)
 		if err != nil {
 			return nil, err
 		}
-		return openPath(info)
+		return r.openPath(info, kind)
 	}
 	// The parent was submitted as text, so the child is among its files.
-	for _, inside := range append([]string{""}, definitionNames...) {
+	for _, inside := range append([]string{""}, definitionNames[kind]...) {
 		key := path.Join(name, inside)
 		if _, found := parent.Files[key]; !found {
 			continue

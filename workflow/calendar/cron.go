@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"flowd/internal/java/dates"
 )
 
 // ErrCron is the error for an expression that is not a usable schedule.
@@ -95,9 +97,7 @@ func sundayAsZero(weekdays string) string {
 // Next gives the first firing after a time, in the schedule's zone.
 func (c *Cron) Next(after time.Time) time.Time {
 	if c.wall == nil {
-		// Counting from the epoch keeps the times the same across restarts.
-		period := int64(c.every / time.Second)
-		return time.Unix((after.Unix()/period+1)*period, 0).In(c.zone)
+		return c.periodStart(c.periodOf(after) + 1)
 	}
 	for wall := c.nextReading(reading(after.In(c.zone))); !wall.IsZero(); wall = c.nextReading(wall) {
 		if instant := firstInstant(wall, c.zone); instant.After(after) {
@@ -105,6 +105,29 @@ func (c *Cron) Next(after time.Time) time.Time {
 		}
 	}
 	return time.Time{}
+}
+
+// periodOf counts from the epoch, which keeps the times of @every the same across restarts.
+func (c *Cron) periodOf(t time.Time) int64 {
+	return dates.FloorDiv(t.Unix(), int64(c.every/time.Second))
+}
+
+func (c *Cron) periodStart(period int64) time.Time {
+	return time.Unix(period*int64(c.every/time.Second), 0).In(c.zone)
+}
+
+// Advance implements Sequence.
+func (c *Cron) Advance(after, through time.Time, most int) (int, time.Time) {
+	if c.wall != nil {
+		const values = 1<<60 - 1 // The library keeps a flag above the values.
+		perDay := valueSet(c.wall.Second&values).size() * valueSet(c.wall.Minute&values).size() * valueSet(c.wall.Hour&values).size()
+		return advanceByDays(c.Next, perDay, after, through, most)
+	}
+	count := min(int64(most), c.periodOf(through)-c.periodOf(after))
+	if count <= 0 {
+		return 0, time.Time{}
+	}
+	return int(count), c.periodStart(c.periodOf(after) + count)
 }
 
 // nextReading looks further than the library's five years, since leap days can be eight apart.

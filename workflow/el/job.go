@@ -1,11 +1,14 @@
 package el
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
 	"strconv"
 	"time"
+
+	"flowd/workflow/calendar"
 )
 
 // ErrUnavailable is the error of a function whose facts the job cannot supply.
@@ -19,6 +22,8 @@ type Job struct {
 	Properties map[string]string
 
 	Now time.Time
+	// Notation is how timestamp writes it, if not in UTC.
+	Notation calendar.Notation
 	// NominalTime is the time that the run stands for: its schedule's, or else that of its submission.
 	NominalTime time.Time
 
@@ -92,7 +97,7 @@ func (j *Job) Step(name string) Node {
 }
 
 var jobFunctions = Table[*Job]{
-	"timestamp":        jobField(func(j *Job) string { return j.Now.UTC().Format("2006-01-02T15:04Z") }),
+	"timestamp":        jobField(func(j *Job) string { return cmp.Or(j.Notation, calendar.UTC).Format(j.Now) }),
 	"wf:id":            jobField(func(j *Job) string { return j.ID }),
 	"wf:name":          jobField(func(j *Job) string { return j.Name }),
 	"wf:appPath":       jobField(func(j *Job) string { return j.AppPath }),

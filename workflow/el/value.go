@@ -3,6 +3,7 @@ package el
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,6 +83,19 @@ func computable(v Value) Value {
 		return Float(f)
 	}
 	return String(numeral)
+}
+
+// ToInt converts an argument to a Java int. A double is truncated.
+func ToInt(v Value) (int, error) {
+	v = computable(v)
+	if f, isFloat := v.(Float); isFloat && math.Abs(float64(f)) <= math.MaxInt32 {
+		return int(f), nil
+	}
+	n, err := toInt(v)
+	if err != nil || n != int64(int32(n)) {
+		return 0, cannotConvert(v, "an integer")
+	}
+	return int(n), nil
 }
 
 // toInt converts a value that is not a Float.

@@ -28,4 +28,9 @@ const (
 	codeSharedJoin       = "E0758"
 	codeBadProperty      = "E0803"
 	codeReservedProperty = "E0808"
+	codeBadInclude       = "E1002"
+	codeDuplicateMember  = "E1304"
+	codeBadBundle        = "E1310"
+	codeNoMember         = "E1318"
+	codeOldMember        = "E1319"
 )

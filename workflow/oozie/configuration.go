@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	defaultsFile = "config-default.xml"
 	// defaultsProperty lists further files of defaults, strongest first.
 	defaultsProperty = "oozie.default.configuration.path"
 	// globalProperty carries a parent's <global> to a sub-workflow. It is encoded so that the
@@ -28,29 +27,25 @@ const (
 // readProperties resolves the job's properties. Strongest first, they are those submitted, those of the
 // files of defaults, and the defaults in <parameters>.
 func (r *reader) readProperties(root *xmltree.Element) error {
-	values := received(r.Properties)
-	if r.AppPath != "" {
-		values[AppPathProperty] = r.AppPath
-	}
-	defaults, err := r.readDefaults(values)
+	values, defaults, err := r.withDefaults(Workflow)
 	if err != nil {
 		return err
 	}
-	for name, value := range defaults {
-		values[name] = cmp.Or(values[name], value)
-	}
-	if err := r.readParameters(root.Child("parameters"), values); err != nil {
+	if r.workflow.Params, err = r.readParameters(root.Child("parameters"), values); err != nil {
 		return err
 	}
+	if name := reservedName(values, func(string) bool { return false }); name != "" {
+		return workflow.Position{}.Problemf(codeReservedProperty, reservedMessage, name)
+	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if el.IsConstant(name) || name == "MINUTES" || name == "HOURS" || name == "DAYS" {
-			return workflow.Position{}.Problemf(codeReservedProperty, "%s is a constant of the expression language, so no property may have that name", name)
-		}
 		if strings.Contains(values[name], "&amp;") {
 			r.workflow.Warn(workflow.Position{}.Problemf("", "the property %s holds &amp;, which Oozie reads as & but flowd leaves as it is; write &", name))
 		}
 	}
 	if r.workflow.Properties, err = Expand(values); err != nil {
+		return err
+	}
+	if _, err := notationOf(r.workflow.Properties); err != nil {
 		return err
 	}
 	// An action gets each default as it is written, not the job's value for its name.
@@ -65,15 +60,43 @@ func (r *reader) readProperties(root *xmltree.Element) error {
 	return nil
 }
 
-func (r *reader) readDefaults(submitted map[string]string) (map[string]string, error) {
-	list, err := expand(defaultsProperty, submitted[defaultsProperty], submitted)
-	if err != nil {
-		return nil, err
+const reservedMessage = "%s is a constant of the expression language, so no property may have that name"
+
+// reservedName gives the first property that is named like a constant, if there is one.
+func reservedName(values map[string]string, alsoReserved func(string) bool) string {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if el.IsConstant(name) || workflow.IsSLAConstant(name) || alsoReserved(name) {
+			return name
+		}
 	}
+	return ""
+}
+
+// withDefaults gives the submitted properties on top of those in the files of defaults, and the latter alone.
+func (s Submission) withDefaults(kind Kind) (values, defaults map[string]string, err error) {
+	values = received(s.Properties)
+	if s.AppPath != "" {
+		values[kind.PathProperty()] = s.AppPath
+	}
+	var list string
+	if kind == Workflow {
+		if list, err = expand(defaultsProperty, values[defaultsProperty], values); err != nil {
+			return nil, nil, err
+		}
+	}
+	defaults, err = s.readDefaults(commaList(list), kind.defaultsFile())
+	for name, value := range defaults {
+		values[name] = cmp.Or(values[name], value)
+	}
+	return values, defaults, err
+}
+
+// readDefaults reads files, strongest first. Only the application's own may be missing.
+func (s Submission) readDefaults(listed []string, own string) (map[string]string, error) {
 	defaults := map[string]string{}
-	for _, name := range append(commaList(list), defaultsFile) {
-		data, err := r.Folder.Read(name)
-		if name == defaultsFile && errors.Is(err, fs.ErrNotExist) {
+	for _, name := range append(listed, own) {
+		data, err := s.Folder.Read(name)
+		if name == own && errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
 			return nil, workflow.Position{}.Problemf(CodeUnreadable, "%v", err)
@@ -96,8 +119,9 @@ func commaList(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
-// readParameters declares the workflow's parameters and adds their defaults to the values.
-func (r *reader) readParameters(parameters *xmltree.Element, values map[string]string) error {
+// readParameters gives the declared parameters, and adds their defaults to the values.
+func (s Submission) readParameters(parameters *xmltree.Element, values map[string]string) ([]workflow.Param, error) {
+	var params []workflow.Param
 	var missing []string
 	var first workflow.Position
 	for _, e := range parameters.All("property") {
@@ -105,10 +129,10 @@ func (r *reader) readParameters(parameters *xmltree.Element, values map[string]s
 			Name:        e.Child("name").Text,
 			Type:        workflow.StringParam,
 			Description: text(e.Child("description")).Value,
-			Position:    r.at(e.Child("name")),
+			Position:    s.at(e.Child("name")),
 		}
 		if param.Name == "" {
-			return param.Position.Problemf(codeEmptyParameter, "a parameter has an empty name")
+			return nil, param.Position.Problemf(codeEmptyParameter, "a parameter has an empty name")
 		}
 		if fallback := e.Child("value"); fallback != nil {
 			param.Default = new(workflow.Plain(fallback.Text))
@@ -116,13 +140,13 @@ func (r *reader) readParameters(parameters *xmltree.Element, values map[string]s
 		} else if _, given := values[param.Name]; !given {
 			missing, first = append(missing, param.Name), cmp.Or(first, param.Position)
 		}
-		r.workflow.Params = append(r.workflow.Params, param)
+		params = append(params, param)
 	}
-	if len(missing) > 0 && !r.Partial {
-		return first.Problemf(codeMissingParameter, "these parameters are required but have no value: %s; set them in a file "+
+	if len(missing) > 0 && !s.Partial {
+		return nil, first.Problemf(codeMissingParameter, "these parameters are required but have no value: %s; set them in a file "+
 			"given with -c, or with -D %s=VALUE (an empty value counts as none)", strings.Join(missing, ", "), missing[0])
 	}
-	return nil
+	return params, nil
 }
 
 // readGlobal reads what actions share: <global>, on top of a parent's, and <credentials>.

@@ -1,5 +1,5 @@
-// Package oozie reads Oozie's workflow definitions and job properties. It checks at submission what
-// Oozie checks, in Oozie's order and with its error codes.
+// Package oozie reads Oozie's workflows, coordinators, bundles and job properties. It checks at submission
+// what Oozie checks, in Oozie's order and with its error codes.
 package oozie
 
 import (
@@ -30,6 +30,8 @@ type Submission struct {
 	Properties map[string]string
 	// Partial lets a required parameter stay without a value.
 	Partial bool
+	// Member is the name that a bundle gives to its coordinator.
+	Member string
 }
 
 type reader struct {
@@ -43,13 +45,8 @@ type reader struct {
 
 // Read reads and validates a workflow. Its errors match workflow.ErrInvalid.
 func Read(submission Submission) (*workflow.Workflow, error) {
-	root, err := xmltree.Parse(submission.Data)
-	if errors.Is(err, xmltree.ErrDoctype) {
-		return nil, workflow.XMLProblem(submission.File, codeDoctype, err)
-	} else if err != nil {
-		return nil, workflow.XMLProblem(submission.File, codeSchema, err)
-	}
-	if err := checkSchema(submission.File, root); err != nil {
+	root, err := submission.parse(Workflow)
+	if err != nil {
 		return nil, err
 	}
 	r := &reader{Submission: submission, workflow: &workflow.Workflow{
@@ -73,8 +70,8 @@ func Read(submission Submission) (*workflow.Workflow, error) {
 	return r.workflow, nil
 }
 
-func (r *reader) at(e *xmltree.Element) workflow.Position {
-	return workflow.Position{File: r.File, Line: e.Line}
+func (s Submission) at(e *xmltree.Element) workflow.Position {
+	return workflow.Position{File: s.File, Line: e.Line}
 }
 
 func (r *reader) warnf(e *xmltree.Element, format string, args ...any) {
@@ -120,7 +117,7 @@ func (r *reader) readName(root *xmltree.Element) {
 }
 
 func (r *reader) readNodes(root *xmltree.Element) error {
-	r.warnOfSLA(root)
+	r.workflow.SLA = r.readSLA(root)
 	for _, e := range root.Children {
 		step := workflow.Step{Name: attribute(e, "name").Value, Position: r.at(e), Firing: workflow.FireOnAny}
 		switch e.Name {
@@ -163,8 +160,7 @@ func (r *reader) edges(on workflow.Trigger, target string, elements ...*xmltree.
 }
 
 func (r *reader) readActionNode(e *xmltree.Element, step *workflow.Step) (err error) {
-	r.warnOfSLA(e)
-	step.Kind = workflow.ActionStep
+	step.Kind, step.SLA = workflow.ActionStep, r.readSLA(e)
 	step.Edges = append(r.edges(workflow.OnOK, "to", e.Child("ok")), r.edges(workflow.OnError, "to", e.Child("error"))...)
 	if step.Action, err = r.readAction(e); err != nil {
 		return err
@@ -209,19 +205,21 @@ func (r *reader) retryNumber(e *xmltree.Element, name string, fallback int) (int
 	return max(n, 0), nil
 }
 
-func (r *reader) warnOfSLA(parent *xmltree.Element) {
-	if info := parent.Child("info"); info != nil && isSLA(info) {
-		r.warnf(info, "this SLA is accepted but not monitored")
-	}
-}
-
 // warnOfExpressions tells of the expressions that will fail. As in Oozie they do not stop the
 // submission, since the run may never reach them.
 func (r *reader) warnOfExpressions() {
 	w := r.workflow
 	scope := w.Scope(el.Job{})
+	warnOfSLA := func(sla *workflow.SLA) {
+		_, err := scope.SLA(sla)
+		if problem, found := errors.AsType[*workflow.Problem](err); found && !r.Partial {
+			w.Warn(problem.Position.Problemf(problem.Code, "this SLA may not be monitored: %s", problem.Message))
+		}
+	}
+	warnOfSLA(w.SLA)
 	for i := range w.Steps {
 		step := &w.Steps[i]
+		warnOfSLA(step.SLA)
 		step.EachText(func(t workflow.Text) {
 			if problem := scope.Foresee(t); problem != nil && !r.Partial {
 				w.Warn(problem.Position.Problemf(problem.Code, "step %q may fail: %s", step.Name, problem.Message))

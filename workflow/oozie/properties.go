@@ -15,9 +15,6 @@ import (
 	"flowd/workflow"
 )
 
-// AppPathProperty names the application of a workflow job.
-const AppPathProperty = "oozie.wf.application.path"
-
 // The limits of expanding one property. Oozie stops at 20 substitutions, mainly to catch cycles.
 const (
 	maxSubstitutions = 1000
@@ -115,22 +112,27 @@ func expand(name, value string, values map[string]string) (string, error) {
 	}
 }
 
-// AppPath gives the application that a job's properties name.
-func AppPath(submitted map[string]string) (string, error) {
+// AppPath gives the application that a job's properties name, and its kind.
+func AppPath(submitted map[string]string) (string, Kind, error) {
 	values, err := Expand(submitted)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	var nowhere workflow.Position
-	path := values[AppPathProperty]
-	if path == "" {
-		return "", nowhere.Problemf(codeBadParameter, "no application is named; give its folder, or set %s", AppPathProperty)
+	named := NamedKinds(values)
+	switch {
+	case len(named) == 0:
+		return "", "", nowhere.Problemf(codeBadParameter, "no application is named; give its folder, or set %s", workflow.AppPathProperty)
+	case len(named) > 1:
+		return "", "", nowhere.Problemf(codeBadParameter, "both %s and %s are set; remove one, or give the application's folder",
+			named[0].PathProperty(), named[1].PathProperty())
 	}
-	if _, rest, found := strings.Cut(path, "${"); found {
-		return "", nowhere.Problemf(codeBadParameter, "%s is %q, in which ${%s is not resolved: in a property only ${name} is "+
-			"replaced, by another property, and functions are not evaluated", AppPathProperty, path, rest)
+	property := named[0].PathProperty()
+	if _, rest, found := strings.Cut(values[property], "${"); found {
+		return "", "", nowhere.Problemf(codeBadParameter, "%s is %q, in which ${%s is not resolved: in a property only ${name} is "+
+			"replaced, by another property, and functions are not evaluated", property, values[property], rest)
 	}
-	return path, nil
+	return values[property], named[0], nil
 }
 
 // ChildProperties gives the properties that a sub-workflow is submitted with.
@@ -154,6 +156,6 @@ func ChildProperties(parent map[string]string, action *workflow.SubWorkflow) map
 
 // parentOnlyProperties name the parent's own application or nodes.
 var parentOnlyProperties = []string{
-	AppPathProperty, "oozie.coord.application.path", "oozie.bundle.application.path", "oozie.wf.external.id",
+	workflow.AppPathProperty, Coordinator.PathProperty(), Bundle.PathProperty(), "oozie.wf.external.id",
 	"oozie.wf.rerun.skip.nodes", "oozie.wf.rerun.failnodes",
 }

@@ -15,6 +15,8 @@ const namespacePrefix = "uri:oozie:"
 // versions lists the published versions of each schema.
 var versions = map[string]string{
 	"workflow":      "0.1 0.2 0.2.5 0.3 0.4 0.4.5 0.5 1.0",
+	"coordinator":   "0.1 0.2 0.3 0.4 0.5",
+	"bundle":        "0.1 0.2",
 	"sla":           "0.1 0.2",
 	"hive-action":   "0.2 0.3 0.4 0.5 0.6 1.0",
 	"hive2-action":  "0.1 0.2 1.0",
@@ -45,6 +47,9 @@ var shapes = map[string]string{
 	"configuration":       "property*",
 	"property":            "name value description?",
 	"launcher":            "memory.mb* vcores* java-opts* env* queue* sharelib* view-acl* modify-acl*",
+
+	"info": "nominal-time should-start? should-end max-duration? alert-events? alert-contact? notification-msg? upstream-apps? " +
+		"app-name? parent-client-id? parent-sla-id? dev-contact? qa-contact? se-contact? alert-frequency? alert-percentage?",
 
 	"start":    "@to",
 	"end":      "@name",
@@ -92,7 +97,7 @@ var shapes = map[string]string{
 }
 
 // single names the children that cannot repeat even where their alternative can.
-var single = []string{"sqoop/command", "java/java-opts"}
+var single = []string{"sqoop/command", "java/java-opts", "data-in/start-instance"}
 
 // shape is a parsed entry of shapes.
 type shape struct {
@@ -145,18 +150,24 @@ func hintAmong(name string, terms []term) string {
 // schema checks a document against shapes.
 type schema struct {
 	file     string
+	kind     Kind
 	parsed   map[string]*shape
 	problems workflow.Problems
 }
 
-func checkSchema(file string, root *xmltree.Element) error {
-	s := &schema{file: file, parsed: map[string]*shape{}}
-	switch {
-	case root.Name == "coordinator-app" || root.Name == "bundle-app":
-		s.problemf(root, "<%s> is not supported; give the workflow that it starts", root.Name)
-	case root.Name != "workflow-app":
-		s.problemf(root, "the root element is <%s>, not <workflow-app>", root.Name)
-	case s.inSchema(root, "workflow"):
+func newSchema(file string, kind Kind) *schema {
+	return &schema{file: file, kind: kind, parsed: map[string]*shape{}}
+}
+
+func (s *schema) checkRoot(root *xmltree.Element) error {
+	switch kind, known := kindOfRoot(root); {
+	case known && kind != s.kind && s.kind == Workflow:
+		s.problemf(root, "this is a %s, but a workflow is needed here; 'flowd deploy' schedules a %[1]s", kind)
+	case known && kind != s.kind:
+		s.problemf(root, "this is a %s, but a %s is needed here", kind, s.kind)
+	case !known:
+		s.problemf(root, "the root element is <%s>, not <%s>", root.Name, s.kind.root())
+	case s.inSchema(root, string(kind)):
 		s.check("", root)
 	}
 	return s.problems.Err()
@@ -177,10 +188,12 @@ func (s *schema) inSchema(e *xmltree.Element, name string) bool {
 }
 
 func (s *schema) shapeOf(parent, name string) *shape {
-	words, listed := shapes[parent+"/"+name]
-	if !listed {
-		if words, listed = shapes[name]; !listed {
-			words = "#text"
+	words := "#text"
+	for _, table := range []map[string]string{shapes, kindShapes[s.kind]} {
+		for _, key := range []string{name, parent + "/" + name} {
+			if listed, found := table[key]; found {
+				words = listed
+			}
 		}
 	}
 	if s.parsed[words] == nil {
@@ -192,6 +205,9 @@ func (s *schema) shapeOf(parent, name string) *shape {
 func (s *schema) check(parent string, e *xmltree.Element) {
 	shape := s.shapeOf(parent, e.Name)
 	s.checkAttributes(e, shape)
+	if s.kind == Coordinator {
+		s.checkData(parent, e)
+	}
 	if e.Text != "" && !shape.text {
 		s.problems.Add(workflow.Position{File: s.file, Line: e.TextLine}.Problemf(codeSchema, "<%s> cannot hold text, but has %.40q", e.Name, e.Text))
 	}
@@ -201,7 +217,9 @@ func (s *schema) check(parent string, e *xmltree.Element) {
 		i := termFor(shape.children, child.Name)
 		switch {
 		case isSLA(child) && (e.Name == "action" || e.Name == "workflow-app"):
-			s.inSchema(child, "sla")
+			if s.inSchema(child, "sla") {
+				s.check(e.Name, child)
+			}
 			continue
 		case i < 0:
 			others = append(others, child)
@@ -217,7 +235,7 @@ func (s *schema) check(parent string, e *xmltree.Element) {
 		first[i] = child
 		s.check(e.Name, child)
 	}
-	if e.Name == "action" {
+	if e.Name == "action" && s.kind == Workflow {
 		others = s.checkAction(e, others)
 	}
 	for _, child := range others {
@@ -228,10 +246,6 @@ func (s *schema) check(parent string, e *xmltree.Element) {
 			s.problemf(e, "<%s> needs <%s>", e.Name, strings.Join(t.names, "> or <"))
 		}
 	}
-}
-
-func isSLA(e *xmltree.Element) bool {
-	return e.Name == "info" && strings.HasPrefix(e.Space, namespacePrefix+"sla:")
 }
 
 var nodeName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`)
@@ -246,7 +260,7 @@ func (s *schema) checkAttributes(e *xmltree.Element, shape *shape) {
 		case termFor(shape.attributes, name) < 0:
 			s.problemf(e, "unknown attribute %s in <%s>%s", name, e.Name, hintAmong(name, shape.attributes))
 			misspelt = true
-		case namesNode && !nodeName.MatchString(attr.Value):
+		case namesNode && s.kind == Workflow && !nodeName.MatchString(attr.Value):
 			s.problemf(e, "%q cannot be the name of a node: use a letter or _, then letters, digits, _ and -", attr.Value)
 		}
 	}

@@ -26,9 +26,11 @@ type checker struct {
 // place says which names a text may use.
 type place struct {
 	params []workflow.Param
-	// step is the place in Steps, or -1 in a parameter's default.
+	// step is the place in Steps, or -1 in a text that is evaluated before any step.
 	step    int
 	hasItem bool
+	// early is set in wait_for and in an SLA.
+	early bool
 }
 
 func (r *reader) checkExpressions() {
@@ -44,6 +46,9 @@ func (r *reader) checkExpressions() {
 		if param.Default != nil {
 			c.check(*param.Default, place{params: w.Params[:i], step: -1})
 		}
+	}
+	for _, text := range earlyTexts(w) {
+		c.check(text, place{params: w.Params, step: -1, early: true})
 	}
 	for i, step := range w.Steps {
 		outside := workflow.Step{When: step.When, ForEach: step.ForEach}
@@ -90,6 +95,8 @@ func (c *checker) checkReference(path []string, at place) error {
 		return nil
 	case name == workflow.ItemObject:
 		return errors.New("item has a value only in the action of a step with for_each")
+	case at.early && (name == workflow.StepsObject || name == workflow.RunObject):
+		return fmt.Errorf("wait_for and sla can use schedule and the parameters, but not %s", name)
 	case at.step < 0 && (c.isParam(name) || name == workflow.StepsObject || name == workflow.RunObject):
 		return fmt.Errorf("a default can use schedule and the parameters above it, but not %s", name)
 	case name == workflow.StepsObject && len(path) > 1:

@@ -121,6 +121,7 @@ func (r *reader) readStep(v value, step *workflow.Step) links {
 	step.Outputs = each(f.get("outputs"), value.string)
 	step.Retry = readRetry(f)
 	step.Timeout = f.get("timeout").duration()
+	step.SLA = readSLA(f.get("sla"))
 	step.Pool = f.get("pool").string()
 	step.Priority = f.get("priority").integer(-maxPriority, maxPriority)
 	r.readAction(f, step)

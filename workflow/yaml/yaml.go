@@ -12,7 +12,6 @@ import (
 	goyaml "go.yaml.in/yaml/v4"
 
 	"flowd/workflow"
-	"flowd/workflow/calendar"
 	"flowd/workflow/el"
 )
 
@@ -71,29 +70,13 @@ func (r *reader) read(root value) {
 	if schedule := f.get("schedule"); schedule.present() {
 		w.Schedule = readSchedule(schedule)
 	}
+	w.SLA = readSLA(f.get("sla"))
 	for _, entry := range f.get("params").entries() {
 		w.Params = append(w.Params, readParam(entry))
 	}
 	steps, handlers := f.require("steps"), f.get("on_failure")
 	f.finish()
 	r.readSteps(steps, handlers)
-}
-
-func readSchedule(v value) *workflow.Schedule {
-	cron, zone := v, value{}
-	if !v.is(goyaml.ScalarNode) {
-		f := v.fields()
-		cron, zone = f.require("cron"), f.get("timezone")
-		f.finish()
-	}
-	schedule := &workflow.Schedule{Cron: cron.string(), Timezone: zone.string(), Position: cron.position()}
-	if _, err := calendar.Zone(schedule.Timezone); err != nil {
-		zone.problemf("%v", err)
-	}
-	if _, err := calendar.Parse(schedule.Cron, ""); err != nil && cron.is(goyaml.ScalarNode) {
-		cron.problemf("%v", err)
-	}
-	return schedule
 }
 
 var objects = []string{workflow.ScheduleObject, workflow.RunObject, workflow.StepsObject, workflow.ItemObject}
