@@ -34,6 +34,7 @@ func newRootCommand() *cobra.Command {
 		newServeCommand(g),
 		newDeployCommand(g),
 		newWorkflowsCommand(g),
+		newScheduleCommand(g),
 		newRunsCommand(g),
 		newShowCommand(g),
 		newLogsCommand(g),
