@@ -70,7 +70,7 @@ func newRecordingSite(t *testing.T, settings string, files ...string) (s *site, 
 	return s, func(action string) string {
 		t.Helper()
 		_, shown, _ := strings.Cut(s.fails(action, "3").Error, "exit code 3: ")
-		return regexp.MustCompile(`/work/[0-9a-f-]+`).ReplaceAllString(strings.ReplaceAll(shown, s.dir, ""), "/work")
+		return regexp.MustCompile(`/data/work(/[0-9a-f-]{36})+`).ReplaceAllString(strings.ReplaceAll(shown, s.dir, ""), "/work")
 	}
 }
 
