@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"flowd/internal/auth"
 	"flowd/internal/service"
 	"flowd/internal/supervisor"
 	"flowd/workflow"
@@ -52,6 +53,9 @@ func check(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
+
+// Context is that of a local user, who may do anything.
+func (s *site) Context() context.Context { return auth.WithCaller(s.T.Context(), auth.Local()) }
 
 func (s *site) path(name string) string { return filepath.Join(s.dir, name) }
 

@@ -70,7 +70,7 @@ func newRecordingSite(t *testing.T, settings string, files ...string) (s *site, 
 	return s, func(action string) string {
 		t.Helper()
 		_, shown, _ := strings.Cut(s.fails(action, "3").Error, "exit code 3: ")
-		return regexp.MustCompile(`/data/work(/[0-9a-f-]{36})+`).ReplaceAllString(strings.ReplaceAll(shown, s.dir, ""), "/work")
+		return regexp.MustCompile(`/data/work/./[^/]+`).ReplaceAllString(strings.ReplaceAll(shown, s.dir, ""), "/work")
 	}
 }
 
@@ -88,6 +88,7 @@ func TestSparkArguments(t *testing.T) {
 	s.equal(arguments(xml("yarn-cluster", "")), "[--master][yarn][--deploy-mode][cluster][--name][n][--class][C][--jars][file:///work/dep.jar]"+
 		"[file:///work/main.jar][hdfs://nn/in/][--out=/in/dt=1,hdfs://backup/b][/api/v1][s3a://b/k]")
 	s.fails(`spark: {app: main.jar, args: "hdfs://other/x"}`, "JA018", "--mount hdfs://other=DIR")
+	s.contains(arguments(`spark: {app: main.jar, args: /new/day, prepare: [{delete: /new/day}]}`), "[/nn/new/day]")
 	s.fails(`spark: {app: none.jar}`, "JA008", "none.jar does not exist")
 	s, arguments = newRecordingSite(t, "spark: {master: local}", files...)
 	s.contains(arguments(xml("yarn", "--deploy-mode cluster")), "[--master][local][--name]", "[/nn/in/]")

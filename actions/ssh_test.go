@@ -84,7 +84,7 @@ func TestKillStopsTheRemoteCommand(t *testing.T) {
 	go func() {
 		pipe, _ := os.OpenFile(s.path("fifo"), os.O_WRONLY, 0)
 		opened <- pipe
-		_, _ = s.service.Kill(t.Context(), id)
+		_, _ = s.service.Kill(s.Context(), id)
 	}()
 	if step := s.await(id); step.Status != workflow.StepKilled {
 		t.Fatalf("%s: %s", step.Status, step.Error)

@@ -5,9 +5,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"flowd/internal/vfs"
+	"flowd/workflow"
 	"flowd/workflow/app"
 )
 
@@ -51,7 +53,8 @@ func (s *submission) localPath(word string) (string, error) {
 	return file.File, nil
 }
 
-// startsOnMount tells a path without a scheme from other text by whether its first folder exists.
+// startsOnMount tells a path without a scheme from other text by whether its first folder exists, or is one
+// that the action prepares.
 func (s *submission) startsOnMount(word string) bool {
 	first, _, _ := strings.Cut(word[1:], "/")
 	top, err := s.attempt.Files.Resolve("/" + first)
@@ -59,7 +62,10 @@ func (s *submission) startsOnMount(word string) bool {
 		return false
 	}
 	exists, _ := top.Exists()
-	return exists
+	return exists || slices.ContainsFunc(s.attempt.Spec.Launcher.Prepare, func(command workflow.FSCommand) bool {
+		_, prepared := vfs.Origin(command.Path.Value)
+		return strings.HasPrefix(prepared+"/", "/"+first+"/")
+	})
 }
 
 // shipped finds a jar or a script, which spark-submit itself reads: in the working folder, in the application or on a

@@ -24,7 +24,7 @@ func TestLoad(t *testing.T) {
 	t.Setenv("HOME", "/home/etl")
 	t.Setenv("PHRASE", "open")
 	settings, err := load(t, "\ufeff"+strings.ReplaceAll(`
-email: {host: mail, port: 587, tls: STARTTLS, username: 007, password: {file: password}}
+email: {host: mail, port: "587", tls: STARTTLS, username: 007, password: {file: password}}
 ssh:
   keys: ~/.ssh/etl
   passphrase: {env: PHRASE}
@@ -65,6 +65,7 @@ func TestNothingIsRequired(t *testing.T) {
 func TestRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"email:\n  hots: x": `flowd.yaml:2: email: unknown key "hots"`,
+		"email:\n\thost: x": "not tabs",
 		"emial: {}":         `did you mean "email"?`,
 		"ssh: {}\nssh: {}":  `flowd.yaml:2: the file: the key "ssh" is repeated`,
 		"email: {username: a, password: hunter2}": "give {file: PATH} or {env: NAME}",

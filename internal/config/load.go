@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	goyaml "go.yaml.in/yaml/v4"
@@ -40,6 +41,8 @@ func Load(dataDir string) (*Settings, error) {
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
 			return settings, nil
+		case err != nil && strings.ContainsAny(text, "\t\u00a0"):
+			return nil, fmt.Errorf("%s: %w; write plain spaces, not tabs or no-break spaces", settings.Path, err)
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", settings.Path, err)
 		case len(document.Content) == 0 || isNull(document.Content[0]):
@@ -87,7 +90,8 @@ func (r reader) read(node *goyaml.Node, into reflect.Value, key string) error {
 	case interface{ UnmarshalYAML(*goyaml.Node) error }:
 		err = target.UnmarshalYAML(node)
 	case *Port:
-		if node.Decode(target) != nil || *target == 0 {
+		number, parseErr := strconv.ParseUint(strings.TrimSpace(node.Value), 10, 16)
+		if *target = Port(number); parseErr != nil || number == 0 {
 			err = errors.New("it must be a number from 1 to 65535")
 		}
 	default:
