@@ -106,24 +106,22 @@ func (d DataFiles) WriteParquet(ctx context.Context, path string, columns []File
 		}
 		fields[i] = types.Field{Name: c.Name, Type: t}
 	}
-	pool := d.pool()
-	defer pool.Close()
-	return pool.WriteParquet(ctx, path, fields, codec, func(write func([]*column.Vector) error) error {
+	return duck.WriteParquet(ctx, d.spillDir(), path, fields, codec, func(write func([]*column.Vector) error) error {
 		return inBatches(fields, rows, write)
 	})
 }
 
 // ReadParquet reads a file by its own schema.
 func (d DataFiles) ReadParquet(ctx context.Context, path string, into FileReader) error {
-	pool := d.pool()
+	pool := duck.NewPool(d.spillDir(), 0)
 	defer pool.Close()
 	return pool.ReadParquet(ctx, path, d.Zone, into.start)
 }
 
-func (d DataFiles) pool() *duck.Pool { return duck.NewPool(filepath.Join(d.DataDir, "spill"), 0) }
+func (d DataFiles) spillDir() string { return filepath.Join(d.DataDir, "spill") }
 
 // batchBytes ends a batch of large rows early.
-const batchBytes = 4 << 20
+const batchBytes = 256 << 10
 
 // inBatches parses rows into one batch, which it reuses.
 func inBatches(fields []types.Field, rows RowSource, write func([]*column.Vector) error) error {
@@ -133,13 +131,21 @@ func inBatches(fields []types.Field, rows RowSource, write func([]*column.Vector
 		size = 0
 		return write(batch)
 	}
+	var joined []byte
 	err := rows(func(cells [][]byte) error {
+		joined = joined[:0]
+		for _, cell := range cells {
+			joined = append(joined, cell...)
+		}
+		text := string(joined) // one allocation for the row
+		size += len(text)
 		for i, cell := range cells {
-			if size += len(cell); cell == nil {
+			if cell == nil {
 				batch[i].AppendNull()
-			} else if !value.Parse(batch[i], string(cell)) {
+			} else if !value.Parse(batch[i], text[:len(cell)]) {
 				return fmt.Errorf("column %s: %.60q is not a value of the type %s", fields[i].Name, cell, fields[i].Type)
 			}
+			text = text[len(cell):]
 		}
 		if batch[0].Len() < column.BatchSize && size < batchBytes {
 			return nil

@@ -44,7 +44,7 @@ func TestFailedExportChangesNothing(t *testing.T) {
 			"SEQ\x06":                               "SEQ files are not supported",
 		} {
 			s.write("in/b", text)
-			if err := s.fails("export DB --table pets --export-dir /in", message); errors.Is(err, scheduler.ErrOutcomeUnknown) {
+			if err := s.fails("export DB --table pets --export-dir /in", message).err; errors.Is(err, scheduler.ErrOutcomeUnknown) {
 				s.Error(err)
 			}
 			s.equal(s.sql(allPets), before)
@@ -72,7 +72,7 @@ func TestExportOfHiveTables(t *testing.T) {
 func TestFailureWithoutTransactionsIsUnknown(t *testing.T) {
 	s := withDatabase(t, mariaDB, "CREATE TABLE t (id INT PRIMARY KEY) ENGINE=MyISAM")
 	s.write("in", "1\n1\n")
-	if err := s.fails("export DB --table t --export-dir /in", "Duplicate entry"); !errors.Is(err, scheduler.ErrOutcomeUnknown) {
+	if err := s.fails("export DB --table t --export-dir /in", "Duplicate entry").err; !errors.Is(err, scheduler.ErrOutcomeUnknown) {
 		t.Error(err)
 	}
 }

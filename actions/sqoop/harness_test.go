@@ -166,14 +166,14 @@ func (s *site) run(line string) outcome {
 	return ended
 }
 
-func (s *site) fails(line string, parts ...string) error {
+func (s *site) fails(line string, parts ...string) outcome {
 	s.Helper()
-	err := s.make(s.Context(), s.attempt(line)).err
-	if err == nil {
+	ended := s.make(s.Context(), s.attempt(line))
+	if ended.err == nil {
 		s.Fatalf("%s succeeded", line)
 	}
-	s.contains(err.Error(), parts...)
-	return err
+	s.contains(ended.err.Error(), parts...)
+	return ended
 }
 
 func (s *site) local(path string) string { return filepath.Join(s.data, "fs", path) }

@@ -95,7 +95,7 @@ func TestFailedImportLeavesTheTarget(t *testing.T) {
 			"--table pets --map-column-java name=Integer":                  `column name: "Rex" is not a valid Integer`,
 			"--table pets --map-column-java name=Integer --as-parquetfile": `column name: "Rex" is not a valid Integer`,
 			"--table 'pets; DROP TABLE pets'":                              "exist",
-			"--table pets --columns nmae":                                  "No column by the name nmae",
+			"--table pets --columns age":                                   "No column by the name age",
 			"--table pets --password wrong":                                testdb.User,
 			"--table pets --connect URL?frobnicate=1":                      "frobnicate is not supported",
 			"--table pets --compression-codec lzo":                         "lzo",

@@ -166,7 +166,8 @@ const FolderPrefix = "flowd_folder="
 
 // CopyToParquet writes the program that stores the query's first columns, under the given names, in one file.
 // With GroupedBy, path is a folder that gets a subfolder for each value. The result is the number of rows.
-func CopyToParquet(query Query, columnNames []string, path, codec string) *Program {
+// more are further options of COPY.
+func CopyToParquet(query Query, columnNames []string, path, codec string, more ...string) *Program {
 	e := newEmitter(query)
 	e.blocked = true // nothing is seen until the write commits
 	columns := query.Root.Output()
@@ -175,6 +176,7 @@ func CopyToParquet(query Query, columnNames []string, path, codec string) *Progr
 		list[i] = convertLeaves(exact(name(columns[i]), columns[i].Type), columns[i].Type, 0, toParquet) + " AS " + functions.QuoteName(columnName)
 	}
 	options := "FORMAT parquet, WRITE_TIMESTAMP_AS_INT96 true, COMPRESSION " + functions.QuoteText(codec)
+	options = strings.Join(append(more, options), ", ")
 	if query.GroupedBy != nil {
 		folder := strings.TrimSuffix(FolderPrefix, "=")
 		list = append(list, name(query.GroupedBy)+" AS "+folder)

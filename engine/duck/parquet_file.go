@@ -20,12 +20,27 @@ func planColumns(fields []types.Field) []*plan.Column {
 	return columns
 }
 
-// WriteParquet stores in one file the batches that produce writes. It may reuse a batch once write has returned.
-func (p *Pool) WriteParquet(ctx context.Context, path string, fields []types.Field, codec string,
+// feedDepth is how many batches may wait, so that rows keep coming while DuckDB compresses a row group.
+const feedDepth = 48
+
+// WriteParquet stores in one file the batches that produce writes. It must reset a batch before it fills it again.
+func WriteParquet(ctx context.Context, spillDir, path string, fields []types.Field, codec string,
 	produce func(write func([]*column.Vector) error) error,
 ) error {
+	pool := NewPool(spillDir, 0) // of its own, since the settings stay with the instance
+	defer pool.Close()
+	ignore := func([]*column.Vector, int) error { return nil }
+	// One thread keeps the rows in order anyway, and DuckDB bounds a row group's size only if it need not promise that.
+	for _, setting := range []string{"SET threads = 1", "SET preserve_insertion_order = false"} {
+		if err := pool.Run(ctx, &Program{SQL: setting}, ignore, nil); err != nil {
+			return err
+		}
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	feed := &feed{ctx: ctx, batches: make(chan []*column.Vector), taken: make(chan struct{}, 1)}
+	feed := &feed{ctx: ctx, full: make(chan []*column.Vector, feedDepth), spare: make(chan []*column.Vector, feedDepth)}
+	for range feedDepth {
+		feed.spare <- column.NewBatch(fields)
+	}
 	table := &GoTable{Columns: planColumns(fields), Parts: 1, EstimatedRows: 1, Open: func(_ int, projection []int) (Reader, error) {
 		feed.projection = projection
 		return feed, nil
@@ -35,30 +50,32 @@ func (p *Pool) WriteParquet(ctx context.Context, path string, fields []types.Fie
 		names[i] = field.Name
 	}
 	group.Go(func() error {
-		return p.Run(ctx, CopyToParquet(Query{Root: table}, names, path, codec), func([]*column.Vector, int) error { return nil }, nil)
+		return pool.Run(ctx, CopyToParquet(Query{Root: table}, names, path, codec, "ROW_GROUP_SIZE_BYTES '32MB'"), ignore, nil)
 	})
 	group.Go(func() error {
 		err := produce(feed.write)
 		if err == nil {
-			close(feed.batches)
+			close(feed.full)
 		}
 		return err
 	})
 	return group.Wait()
 }
 
-// feed hands batches from code that pushes them to DuckDB, which pulls.
+// feed hands batches from code that pushes them to DuckDB, which pulls. It swaps their memory and copies nothing.
 type feed struct {
-	ctx        context.Context
-	batches    chan []*column.Vector
-	taken      chan struct{}
-	projection []int
+	ctx         context.Context
+	full, spare chan []*column.Vector
+	projection  []int
 }
 
 func (f *feed) write(batch []*column.Vector) error {
 	select {
-	case f.batches <- batch:
-		<-f.taken
+	case queued := <-f.spare:
+		for i := range batch {
+			*queued[i], *batch[i] = *batch[i], *queued[i]
+		}
+		f.full <- queued
 		return nil
 	case <-f.ctx.Done():
 		return context.Cause(f.ctx)
@@ -67,12 +84,16 @@ func (f *feed) write(batch []*column.Vector) error {
 
 func (f *feed) Read(batch []*column.Vector) (int, error) {
 	select {
-	case source, more := <-f.batches:
+	case queued, more := <-f.full:
 		if !more {
 			return 0, nil
 		}
-		defer func() { f.taken <- struct{}{} }()
-		return (&constantReader{data: source, projection: f.projection, end: source[0].Len()}).Read(batch)
+		rows := queued[0].Len()
+		for i, at := range f.projection {
+			*queued[at], *batch[i] = *batch[i], *queued[at]
+		}
+		f.spare <- queued
+		return rows, nil
 	case <-f.ctx.Done():
 		return 0, context.Cause(f.ctx)
 	}
