@@ -73,7 +73,7 @@ func (a *Analyzer) call(at syntax.Node, name string, args ...plan.Expr) plan.Exp
 	description.Name = name
 	impl, err := function.Scalar(description)
 	a.checkBinding(at, err)
-	return a.narrowed(a.apply(at, name, impl, args))
+	return a.foldDecimal(a.apply(at, name, impl, args))
 }
 
 func (a *Analyzer) describeCall(at syntax.Node, function *functions.Function, args []plan.Expr) functions.Call {
@@ -130,18 +130,12 @@ func (a *Analyzer) evaluate(e plan.Expr) plan.Expr {
 	return &plan.Const{Value: value}
 }
 
-// narrowed gives a constant decimal the narrowest type that holds it, as Hive 2 does.
-func (a *Analyzer) narrowed(e plan.Expr) plan.Expr {
+// foldDecimal finds the value of a constant decimal, since that decides the type of arithmetic on it.
+func (a *Analyzer) foldDecimal(e plan.Expr) plan.Expr {
 	if e.Type().Kind != types.Decimal {
 		return e
 	}
-	e = a.evaluate(e)
-	value := constantOf(e)
-	if value == nil || value.Nulls[0] {
-		return e
-	}
-	unscaled, t := types.NarrowDecimal(value.Decimals[0], value.Type.Scale)
-	return constant(t, unscaled)
+	return a.evaluate(e)
 }
 
 func (a *Analyzer) convert(at syntax.Node, e plan.Expr, to types.Type) plan.Expr {

@@ -69,7 +69,7 @@ func (b *binder) expr(e syntax.Expr) plan.Expr {
 	case *syntax.Call:
 		return b.functionCall(e)
 	case *syntax.Cast:
-		return b.narrowed(b.convert(e, b.expr(e.Operand), e.Type))
+		return b.foldDecimal(b.convert(e, b.expr(e.Operand), e.Type))
 	case *syntax.Case:
 		return b.caseExpr(e)
 	case *syntax.InList:

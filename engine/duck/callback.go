@@ -33,7 +33,7 @@ func lend(handle cgo.Handle) unsafe.Pointer {
 	return cell
 }
 
-func borrowed[T any](cell unsafe.Pointer) T { return (*(*cgo.Handle)(cell)).Value().(T) }
+func borrowed[T any](cell unsafe.Pointer) T { return (*cgo.Handle)(cell).Value().(T) }
 
 //export flowdRelease
 func flowdRelease(cell unsafe.Pointer) {

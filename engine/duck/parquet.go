@@ -120,10 +120,10 @@ func (e *emitter) fromParquet(sql string, t types.Type, zone *time.Location) str
 // toParquet stores values so that Hive can read them: it needs decimals as bytes, which DuckDB writes from 19 digits.
 func toParquet(sql string, t types.Type) string {
 	const leastByteDigits = 19
-	switch {
-	case t.Kind == types.Timestamp:
+	switch t.Kind {
+	case types.Timestamp:
 		return fmt.Sprintf("make_timestamp(CAST((%[1]s - CASE WHEN %[1]s < 0 THEN 999 ELSE 0 END) // 1000 AS BIGINT))", sql)
-	case t.Kind == types.Decimal:
+	case types.Decimal:
 		return exact(sql, types.DecimalOf(max(t.Precision, leastByteDigits), t.Scale))
 	}
 	return sql

@@ -126,7 +126,7 @@ func (in *instance) stream(program *Program, consume Consumer) error {
 	}
 	var result api.Result
 	defer api.DestroyResult(&result)
-	if api.ExecutePreparedStreaming(statement, &result) != api.StateSuccess { //nolint:staticcheck // the only call that streams
+	if api.ExecutePreparedStreaming(statement, &result) != api.StateSuccess {
 		return in.failure(api.ResultError(&result))
 	}
 	batch := column.NewBatch(program.Fields)

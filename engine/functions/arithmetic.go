@@ -118,13 +118,17 @@ func (op arithmetic) bind(call Call) (Impl, error) {
 	})}, nil
 }
 
-// decimalOperand gives an integer constant no more digits than it has.
+// decimalOperand gives a constant no more digits than it has, whatever its type.
 func decimalOperand(arg Arg) types.Type {
-	if arg.Const != nil && arg.Type.IsInteger() && !arg.Const.Nulls[0] {
-		_, narrow := types.NarrowDecimal(types.Int128Of(arg.Const.Ints[0]), 0)
-		return narrow
+	t := arg.Type.AsDecimal()
+	switch {
+	case arg.Const == nil || arg.Const.Nulls[0]:
+	case arg.Type.IsInteger():
+		_, t = types.NarrowDecimal(types.Int128Of(arg.Const.Ints[0]), 0)
+	case arg.Type.Kind == types.Decimal:
+		_, t = types.NarrowDecimal(arg.Const.Decimals[0], t.Scale)
 	}
-	return arg.Type.AsDecimal()
+	return t
 }
 
 func (op arithmetic) bindDecimal(a, b types.Type) Impl {

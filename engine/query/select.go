@@ -10,6 +10,7 @@ import (
 	"flowd/engine/duck"
 	"flowd/engine/plan"
 	"flowd/engine/syntax"
+	"flowd/engine/types"
 )
 
 // errLateOverflow guards against printing rows twice. The emitter is optimistic only where it cannot happen.
@@ -29,8 +30,11 @@ func (s *statement) compileSelect(query *syntax.Query) (*compiled, error) {
 		if err := s.report.Columns(result.Labels); err != nil {
 			return err
 		}
-		out := &printer{report: s.report, cells: make([]string, len(result.Labels))}
+		out := &printer{report: s.report, cells: make([]string, len(result.Labels)), trimmed: make([]bool, len(result.Labels))}
 		if ready.kind == Fetch {
+			for i, c := range result.Root.Output() {
+				out.trimmed[i] = c.Type.Kind == types.Decimal && plan.IsConstant(result.Root, c)
+			}
 			return s.fetch(ctx, result.Root, out)
 		}
 		return s.job(ctx, func() error {
@@ -67,10 +71,12 @@ func (s *statement) applyThreshold(ctx context.Context, ready *compiled) error {
 type printer struct {
 	report Report
 	cells  []string
-	skip   int64 // rows that an OFFSET leaves out
-	seen   int64 // skipped ones too
-	text   []byte
-	ends   []int
+	// trimmed marks the constant decimals of a FETCH, which Hive prints without trailing zeros.
+	trimmed []bool
+	skip    int64 // rows that an OFFSET leaves out
+	seen    int64 // skipped ones too
+	text    []byte
+	ends    []int
 }
 
 func (p *printer) print(batch []*column.Vector, rows int) error {
@@ -79,13 +85,20 @@ func (p *printer) print(batch []*column.Vector, rows int) error {
 			continue
 		}
 		p.text, p.ends = p.text[:0], p.ends[:0]
-		for _, vector := range batch {
-			p.text = vector.Print(p.text, row)
+		for i, vector := range batch {
+			if p.trimmed[i] && !vector.Nulls[row] {
+				p.text = types.AppendTrimmedDecimal(p.text, vector.Decimals[row], vector.Type.Scale)
+			} else {
+				p.text = vector.Print(p.text, row)
+			}
 			p.ends = append(p.ends, len(p.text))
 		}
 		line, start := string(p.text), 0
 		for i, end := range p.ends {
 			p.cells[i], start = line[start:end], end
+			if batch[i].Type.Contains(types.Binary) {
+				p.cells[i] = types.ValidText(p.cells[i])
+			}
 		}
 		if err := p.report.Row(p.cells); err != nil {
 			return err

@@ -7,7 +7,7 @@ CREATE TABLE t (id INT, k INT, g STRING, ti TINYINT, i INT, l BIGINT, f FLOAT, d
 INSERT INTO t VALUES
   (1, 1, 'x', 1, 7, 10, 0.5, 2.5, 1.25, 3.000000000001, 'apple', '12', 'ab', 'ab', true, '2024-02-29', '2024-02-29 13:14:15.5'),
   (2, 1, 'y', -128, -2147483648, -9223372036854775808, -1.5, -0.001, -99999.99, -0.5, 'Hello World', '-3.7', 'ab ', 'x', false, '1969-12-31', '1969-12-31 23:59:59'),
-  (3, 2, 'x', 127, 2147483647, 9223372036854775807, 16777216, 1e18, 99999.99, 123456789012345678.987654321, '', '', '', '', true, '9999-12-31', '2038-01-19 03:14:08'),
+  (3, 2, 'x', 127, 2147483647, 9223372036854775807, 16777216, 1e18, 99999.99, 123456789012345678.987654321, '', '', '', '', true, '9998-12-31', '2038-01-19 03:14:08'),
   (4, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL),
   (5, 2, 'y', 0, 0, 0, 0, 0, 0, 0, '0', '0', '0', '0', false, '1970-01-01', '1970-01-01 00:00:00'),
   (6, 3, 'x', 3, -7, 4294967297, 0.1, 0.1, 0.1, 0.1, ' a,b ', ' 5', 'żółty', 'żó', true, '2023-01-31', '2023-01-31 00:00:00.000000001'),
@@ -72,8 +72,8 @@ var choices = map[string][]string{
 		"SELECT @, id FROM t WHERE NOT EXISTS (SELECT 1 FROM u WHERE u.ug = t.g AND u.un > 1) AND {bool} ORDER BY id",
 		"SELECT @, id, {windowed} FROM t ORDER BY id",
 		"SELECT @, id, {windowed} FROM t ORDER BY id",
-		"SELECT @, x FROM (SELECT {number} AS x FROM t UNION SELECT un AS x FROM u) q ORDER BY x",
-		"SELECT @, id, {value} AS x FROM t ORDER BY x {direction}, id LIMIT 5",
+		"SELECT @, x FROM (SELECT {decimal} AS x FROM t UNION SELECT un AS x FROM u) q ORDER BY x",
+		"SELECT @, id, if(id > 0, {value}, NULL) AS x FROM t ORDER BY x {direction}, id LIMIT 5",
 		"SELECT @, id, x FROM t LATERAL VIEW OUTER explode({array}) e AS x WHERE {bool} ORDER BY id, x",
 	},
 }

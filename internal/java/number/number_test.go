@@ -19,7 +19,7 @@ func TestFormat(t *testing.T) {
 }
 
 func TestParse(t *testing.T) {
-	for text, want := range map[string]float64{" 1.5 ": 1.5, "5.": 5, ".5": .5, "1e2d": 100, "1e999": math.Inf(1), "0x1p3": 8} {
+	for text, want := range map[string]float64{"\t1.5\n": 1.5, "5.": 5, ".5": .5, "1e2d": 100, "1e999": math.Inf(1), "0x1p3": 8} {
 		if got, ok := Parse(text, 64); !ok || got != want {
 			t.Errorf("%q: got %v, %v", text, got, ok)
 		}

@@ -1,0 +1,10 @@
+SET hive.mapred.mode=nonstrict;
+create table a (x int, m decimal(7,2), l bigint, un decimal(5,1)); insert into a values (1,1.5,4294967297,1);
+create table c as select cast(1 as decimal(5,2)) a, 1.5/3 b, cast(1 as decimal(9,3))*m c, coalesce(m, cast(0 as decimal(12,4))) d, round(cast(1 as decimal(9,3)),2) e, -cast(1 as decimal(9,3)) f, 1.50 g, cast(1.5 as decimal(9,3)) + x h from a;
+DESCRIBE c;
+select * from c;
+select 'sub', y from (select cast(1 as decimal(5,2)) y, m from a) q;
+select 'job', x, cast(1 as decimal(5,2)) from a order by x;
+select 'grp', cast(1 as decimal(5,2)), max(cast(1 as decimal(5,2))) from a;
+select 'un', y from (select cast(1 as decimal(5,2)) y from a union all select cast(2 as decimal(5,2)) y from a) q order by y;
+select 'if', if(x=1, cast(1 as decimal(5,2)), cast(2 as decimal(5,2))), if(true, 1.5, m), coalesce(1.5, m) from a;
