@@ -1,4 +1,4 @@
-// Package api serves the REST API under /api/v1, and /healthz.
+// Package api serves the REST API under /api/v1.
 package api
 
 import (
@@ -36,18 +36,15 @@ type server struct {
 	api     huma.API
 }
 
-// Mount adds the API and /healthz to a router.
+// Mount adds the API to a router.
 func Mount(router chi.Router, svc *service.Service, guard *auth.Guard, logger *slog.Logger) {
-	health := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") }
-	router.Get("/healthz", health)
-	router.Head("/healthz", health)
 	router.Route(Prefix, func(r chi.Router) {
-		r.Use(guard.Require(writeProblem), assumeJSON)
+		r.Use(guard.Require(WriteProblem), assumeJSON)
 		r.NotFound(func(w http.ResponseWriter, r *http.Request) {
-			writeProblem(w, http.StatusNotFound, fmt.Errorf("there is no %s; see %s/openapi.json", r.URL.Path, Prefix))
+			WriteProblem(w, http.StatusNotFound, fmt.Errorf("there is no %s; see %s/openapi.json", r.URL.Path, Prefix))
 		})
 		r.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
-			writeProblem(w, http.StatusMethodNotAllowed, fmt.Errorf("%s does not take %s", r.URL.Path, r.Method))
+			WriteProblem(w, http.StatusMethodNotAllowed, fmt.Errorf("%s does not take %s", r.URL.Path, r.Method))
 		})
 		s := &server{service: svc, guard: guard, logger: logger, api: humachi.New(r, config())}
 		s.addRuns()
@@ -119,7 +116,8 @@ func (s *server) problem(ctx context.Context, err error) error {
 	return huma.Error500InternalServerError(err.Error())
 }
 
-func writeProblem(w http.ResponseWriter, status int, err error) {
+// WriteProblem answers with an error as RFC 9457 says.
+func WriteProblem(w http.ResponseWriter, status int, err error) {
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(huma.NewError(status, err.Error())) // the caller may be gone
@@ -130,6 +128,7 @@ type LoginLink struct {
 	Path string `json:"path"`
 }
 
-func (s *server) newLogin(context.Context, *struct{}) (LoginLink, error) {
-	return LoginLink{s.guard.NewLogin()}, nil
+func (s *server) newLogin(ctx context.Context, _ *struct{}) (LoginLink, error) {
+	path, err := s.guard.NewLogin(ctx)
+	return LoginLink{path}, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"strings"
+	"time"
 
 	"flowd/workflow"
 )
@@ -18,6 +19,8 @@ type Filter struct {
 	// Plan and Rule select runs that have a statement with that plan type, and one that violates that rule.
 	Plan workflow.Plan
 	Rule workflow.StrictRule
+	// Since and Until select the runs that were created at or after the one, and before the other.
+	Since, Until time.Time
 	// Before selects the runs older than the one with this sequence number.
 	Before int64
 	Limit  int
@@ -80,6 +83,14 @@ func (f Filter) query(leadingTag string) (string, []any) {
 		} else {
 			require("(SELECT 1 FROM run_tags WHERE tag = $%d AND run = seq) = 1", tag)
 		}
+	}
+	// Times grow with the sequence number, so each is one bound on it, whichever index is read.
+	const firstAt = "coalesce((SELECT seq FROM runs WHERE created >= $%d ORDER BY created, seq LIMIT 1), 9223372036854775807)"
+	if !f.Since.IsZero() {
+		require(order+" >= "+firstAt, f.Since.UnixMilli())
+	}
+	if !f.Until.IsZero() {
+		require(order+" < "+firstAt, f.Until.UnixMilli())
 	}
 	if f.Before > 0 {
 		require(order+" < $%d", f.Before)

@@ -65,14 +65,14 @@ func (c *session) openRun(change *scheduler.Change, owner string) (seq int64, er
 		return 0, err
 	}
 	err = c.row(`
-		INSERT INTO runs (id, workflow, status, rerun, owner, record, definition, properties)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		INSERT INTO runs (id, workflow, status, rerun, owner, record, definition, properties, created)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, coalesce((SELECT max(created) FROM runs WHERE created > $9), $9))
 		ON CONFLICT (id) DO UPDATE SET
 			workflow = $2, status = $3, rerun = $4, owner = $5, record = $6, definition = $7, properties = $8
 		WHERE runs.owner IS NULL AND runs.rerun = $4 - 1
 		RETURNING seq`,
 		run.ID, run.Workflow, run.Status, run.Rerun, sql.NullString{String: owner, Valid: !run.Status.Ended()},
-		asJSON(run), hash, asJSON(propertiesOf(change.Workflow))).Scan(&seq)
+		asJSON(run), hash, asJSON(propertiesOf(change.Workflow)), run.Created.UnixMilli()).Scan(&seq)
 	if errors.Is(err, sql.ErrNoRows) {
 		return 0, fmt.Errorf("%w: run %s has been started again already", scheduler.ErrConflict, run.ID)
 	}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"flowd/internal/sqlite"
@@ -26,8 +27,9 @@ type Store struct {
 	// owner marks the unfinished runs that this process saves.
 	owner string
 
-	writing sync.Mutex
-	writer  *session
+	writing      sync.Mutex
+	writer       *session
+	commitFailed atomic.Bool
 	// idle holds the readers that are not in use, and reading has a token for each that is.
 	idle    chan *session
 	reading chan struct{}
@@ -79,6 +81,7 @@ func (s *Store) write(work func(*session) error) error {
 		}
 		return work(c)
 	})
+	s.commitFailed.Store(err != nil)
 	if err == nil {
 		s.audit.drop(len(entries))
 	}
@@ -107,6 +110,17 @@ func read[T any](ctx context.Context, s *Store, work func(*session) (T, error)) 
 		return err
 	})
 	return result, err
+}
+
+// Check fails if the database cannot be read. After a write has failed, as on a full disk, it tries one too.
+func (s *Store) Check(ctx context.Context) error {
+	if s.commitFailed.Load() {
+		return s.write(func(c *session) error { return c.exec(`UPDATE id_epoch SET millis = millis + 1`) })
+	}
+	_, err := read(ctx, s, func(c *session) (millis int64, err error) {
+		return millis, c.row(`SELECT millis FROM id_epoch`).Scan(&millis)
+	})
+	return err
 }
 
 // NewEpoch returns a time near now that no other process has taken for its run ids.

@@ -24,7 +24,7 @@ type dashboard struct {
 // Mount adds the dashboard to a router, with the page for every unknown path.
 func Mount(router chi.Router, svc *service.Service, guard *auth.Guard, logger *slog.Logger) {
 	d := &dashboard{svc, guard, logger}
-	router.Get("/login", d.login)
+	d.mountLogin(router)
 	router.Group(func(r chi.Router) {
 		r.Use(guard.Require(d.refuse))
 		r.Get("/", d.handle(d.runs))
@@ -37,22 +37,15 @@ func Mount(router chi.Router, svc *service.Service, guard *auth.Guard, logger *s
 	})
 }
 
-func (d *dashboard) login(w http.ResponseWriter, r *http.Request) {
-	// A browser that is logged in may open its used link again.
-	if err := d.guard.Login(w, r); err != nil && d.guard.Check(r) != nil {
-		d.refuse(w, http.StatusUnauthorized, err)
-		return
-	}
-	http.Redirect(w, r, "/", http.StatusSeeOther)
-}
-
 func (d *dashboard) handle(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch err := serve(w, r); {
 		case err == nil:
+		case auth.NeedsLogin(err):
+			d.refuse(w, http.StatusUnauthorized, err)
 		case errors.Is(err, auth.ErrForbidden):
 			d.refuse(w, http.StatusForbidden, err)
-		case errors.Is(err, workflow.ErrNotFound):
+		case errors.Is(err, workflow.ErrNotFound), errors.Is(err, auth.ErrNoProvider):
 			d.refuse(w, http.StatusNotFound, err)
 		case errors.Is(err, workflow.ErrInvalid):
 			d.refuse(w, http.StatusBadRequest, err)
@@ -69,12 +62,14 @@ func (d *dashboard) handle(serve func(http.ResponseWriter, *http.Request) error)
 type messagePage struct {
 	Title, Detail string
 	NeedsLogin    bool
+	// HasProvider offers the login through OpenID Connect.
+	HasProvider bool
 }
 
 func (d *dashboard) refuse(w http.ResponseWriter, status int, err error) {
 	page := messagePage{Title: http.StatusText(status), Detail: err.Error()}
 	if status == http.StatusUnauthorized {
-		page.Title, page.NeedsLogin = "Log in to flowd", true
+		page.Title, page.NeedsLogin, page.HasProvider = "Log in to flowd", true, d.guard.HasProvider()
 		if errors.Is(err, auth.ErrNoCredentials) {
 			page.Detail = ""
 		}

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -31,7 +32,7 @@ func TestTokenFile(t *testing.T) {
 
 func login(g *Guard, link string) (string, error) {
 	w := httptest.NewRecorder()
-	if err := g.Login(w, httptest.NewRequest(http.MethodGet, link, nil)); err != nil {
+	if _, err := g.Login(w, httptest.NewRequest(http.MethodGet, link, nil)); err != nil {
 		return "", err
 	}
 	cookie, err := http.ParseSetCookie(w.Header().Get("Set-Cookie"))
@@ -46,12 +47,24 @@ func check(g *Guard, method string, headers ...string) error {
 	for i := 0; i < len(headers); i += 2 {
 		r.Header.Set(headers[i], headers[i+1])
 	}
-	return g.Check(r)
+	_, err := g.Check(r)
+	return err
+}
+
+type noTokens struct{}
+
+func (noTokens) ActiveToken(context.Context, string) (Token, error) { return Token{}, ErrBadToken }
+
+func newGuard(token string) *Guard { return NewGuard(Config{AdminToken: token, Tokens: noTokens{}}) }
+
+func newLogin(g *Guard) string {
+	link, _ := g.NewLogin(WithCaller(context.Background(), Local()))
+	return link
 }
 
 func TestCheck(t *testing.T) {
-	g := NewGuard("secret")
-	session, err := login(g, g.NewLogin())
+	g := newGuard("secret")
+	session, err := login(g, newLogin(g))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,6 +75,10 @@ func TestCheck(t *testing.T) {
 	}{
 		{"GET", nil, ErrNoCredentials},
 		{"POST", []string{"Authorization", "bearer secret"}, nil},
+		{"POST", []string{"Authorization", "secret"}, nil},
+		{"POST", []string{"Authorization", "Basic YW55OnNlY3JldA=="}, nil},     // any:secret
+		{"POST", []string{"Authorization", "Basic c2VjcmV0Og=="}, ErrBadToken}, // secret:
+		{"GET", []string{"Authorization", "wrong", "Cookie", session}, ErrBadToken},
 		{"GET", []string{"Authorization", "Bearer secre"}, ErrBadToken},
 		{"GET", []string{"Authorization", "Bearer "}, ErrBadToken},
 		{"GET", []string{"Cookie", session}, nil},
@@ -78,18 +95,18 @@ func TestCheck(t *testing.T) {
 			t.Errorf("%s %q: got %v, want %v", c.method, c.headers, err, c.want)
 		}
 	}
-	if err := check(NewGuard("secret"), "GET", "Cookie", session); err != nil {
+	if err := check(newGuard("secret"), "GET", "Cookie", session); err != nil {
 		t.Errorf("after a restart: %v", err)
 	}
-	if err := check(NewGuard("replaced"), "GET", "Cookie", session); err == nil {
+	if err := check(newGuard("replaced"), "GET", "Cookie", session); err == nil {
 		t.Error("a session outlived its token")
 	}
 }
 
 func TestLinksAndSessionsEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := NewGuard("secret")
-		used, unused := g.NewLogin(), g.NewLogin()
+		g := newGuard("secret")
+		used, unused := newLogin(g), newLogin(g)
 		session, _ := login(g, used)
 		if _, err := login(g, used); !errors.Is(err, ErrBadLogin) {
 			t.Errorf("second use: %v", err)

@@ -37,15 +37,26 @@ func (r Role) Includes(other Role) bool {
 type Caller struct {
 	Name string `json:"name"`
 	Role Role   `json:"role"`
-	// Via is how the caller was recognised: token, session, oidc or local.
+	// Via is how the caller was recognised: token, link (a login link), oidc or local.
 	Via string `json:"via"`
 	// Address is where the request came from, if it came over the network.
 	Address string `json:"address,omitempty"`
+
+	// tokenHash is set for the holder of a named token.
+	tokenHash string
 }
+
+// The values of Caller.Via.
+const (
+	viaToken = "token"
+	viaLink  = "link"
+	viaOIDC  = "oidc"
+	viaLocal = "local"
+)
 
 // Local is the person who started this process. They can read the data folder, so they are its admin.
 func Local() Caller {
-	caller := Caller{Name: "local", Role: Admin, Via: "local"}
+	caller := Caller{Name: "local", Role: Admin, Via: viaLocal}
 	if current, err := user.Current(); err == nil {
 		caller.Name = current.Username
 	}

@@ -1,88 +1,92 @@
 package auth
 
 import (
+	"context"
 	"crypto/hmac"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
+	"fmt"
+	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync"
-	"time"
-)
-
-const (
-	// LoginLifetime is how long a login code can be used, once.
-	LoginLifetime   = time.Hour
-	sessionLifetime = 7 * 24 * time.Hour
 )
 
 // The reasons for which a request is refused.
 var (
-	ErrNoCredentials = errors.New("send the token in DATA/admin.token as 'Authorization: Bearer TOKEN'")
-	ErrBadToken      = errors.New("the token is wrong")
-	ErrCrossOrigin   = errors.New("the login cookie counts only for requests from the dashboard itself")
-	ErrBadLogin      = errors.New("the login link has been used or has expired")
+	ErrNoCredentials = errors.New("send a token as 'Authorization: Bearer TOKEN'; the first is in DATA/admin.token")
+	ErrBadToken      = errors.New("the token is not valid")
+	ErrCrossOrigin   = fmt.Errorf("%w: the login cookie counts only for requests from the dashboard itself", ErrForbidden)
+	ErrBadLogin      = errors.New("the login has been used or has expired")
 )
 
-// Guard checks requests against the admin token. Sessions are signed with the token, so they outlive a
-// restart and end when the token is replaced.
-type Guard struct {
-	token string
-	// cookie differs between servers, since browsers share a host's cookies among its ports.
-	cookie string
-
-	mu     sync.Mutex
-	logins map[string]time.Time // signed code to expiry
+// Config says whom a Guard lets in.
+type Config struct {
+	// AdminToken also signs sessions, which so outlive a restart and end when it is replaced.
+	AdminToken string
+	Tokens     Directory
+	Limits     Limits
+	// OIDC is nil unless the dashboard logs in through an identity provider.
+	OIDC *OIDC
 }
 
-// NewGuard returns a guard for a token.
-func NewGuard(token string) *Guard {
-	g := &Guard{token: token, logins: map[string]time.Time{}}
+// Guard finds out who makes a request.
+type Guard struct {
+	config    Config
+	adminHash string
+	// cookie differs between servers, since browsers share a host's cookies among its ports.
+	cookie string
+	quotas quotas
+
+	mu     sync.Mutex
+	logins map[string]session // by the hash of their code
+}
+
+// NewGuard returns a guard.
+func NewGuard(config Config) *Guard {
+	g := &Guard{config: config, adminHash: Hash(config.AdminToken), logins: map[string]session{}, quotas: newQuotas(config.Limits)}
 	g.cookie = "flowd_" + g.sign("cookie name")[:8]
 	return g
 }
 
-func (g *Guard) sign(text string) string {
-	mac := hmac.New(sha256.New, []byte(g.token))
-	mac.Write([]byte(text))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
-// equal takes the same time wherever the texts differ, and whatever their lengths.
-func equal(a, b string) bool {
-	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
-	return hmac.Equal(x[:], y[:])
-}
-
-// Check returns nil if the request carries the token or a valid session.
-func (g *Guard) Check(r *http.Request) error {
-	if header := r.Header.Get("Authorization"); header != "" {
-		scheme, token, _ := strings.Cut(header, " ")
-		if !strings.EqualFold(scheme, "Bearer") {
-			return ErrNoCredentials
-		}
-		if !equal(strings.TrimSpace(token), g.token) {
-			return ErrBadToken
-		}
-		return nil
+// Check returns the caller whose token or session a request carries.
+func (g *Guard) Check(r *http.Request) (caller Caller, err error) {
+	if token, sent := tokenOf(r); sent {
+		caller, err = g.holder(r.Context(), Hash(token))
+	} else {
+		caller, err = g.checkSession(r)
 	}
-	cookie, err := r.Cookie(g.cookie)
 	if err != nil {
-		return ErrNoCredentials
+		return Caller{}, err
 	}
-	expiry, signature, _ := strings.Cut(cookie.Value, ".")
-	seconds, err := strconv.ParseInt(expiry, 10, 64)
-	if err != nil || !equal(signature, g.sign("session "+expiry)) || time.Now().Unix() >= seconds {
-		return ErrNoCredentials
+	caller.Address = addressOf(r)
+	return caller, nil
+}
+
+func addressOf(r *http.Request) string {
+	host, _, _ := net.SplitHostPort(r.RemoteAddr) // empty if there is none
+	return host
+}
+
+// tokenOf takes the forms that Oozie's client can send too: the bare token, and the password of Basic authentication.
+func tokenOf(r *http.Request) (token string, sent bool) {
+	if _, password, basic := r.BasicAuth(); basic {
+		return password, true
 	}
-	if !sameOrigin(r) {
-		return ErrCrossOrigin
+	header := strings.TrimSpace(r.Header.Get("Authorization"))
+	if scheme, rest, _ := strings.Cut(header, " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(rest), true
 	}
-	return nil
+	return header, header != ""
+}
+
+// holder gives the caller who has the token with a hash.
+func (g *Guard) holder(ctx context.Context, hash string) (Caller, error) {
+	if hmac.Equal([]byte(hash), []byte(g.adminHash)) {
+		return Caller{Name: AdminName, Role: Admin, Via: viaToken}, nil
+	}
+	token, err := g.config.Tokens.ActiveToken(ctx, hash)
+	return Caller{Name: token.Name, Role: token.Role, Via: viaToken, tokenHash: hash}, err
 }
 
 // sameOrigin also holds for a person following a link to a page, which the linking site cannot read.
@@ -100,57 +104,40 @@ func sameOrigin(r *http.Request) bool {
 	return err == nil && parsed.Host == r.Host
 }
 
-// NewLogin returns the path of a link that logs one browser in.
-func (g *Guard) NewLogin() string {
-	code := rand.Text()
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for key, expiry := range g.logins {
-		if time.Now().After(expiry) {
-			delete(g.logins, key)
-		}
-	}
-	g.logins[g.sign("login "+code)] = time.Now().Add(LoginLifetime)
-	return "/login?code=" + code
-}
+// Refusal writes the answer to a request that is not let through, in the form of its part of the server.
+type Refusal func(w http.ResponseWriter, status int, err error)
 
-// Login uses up the code of a login link and gives the browser its session.
-func (g *Guard) Login(w http.ResponseWriter, r *http.Request) error {
-	key := g.sign("login " + r.URL.Query().Get("code"))
-	g.mu.Lock()
-	valid := time.Now().Before(g.logins[key])
-	delete(g.logins, key)
-	g.mu.Unlock()
-	if !valid {
-		return ErrBadLogin
-	}
-	expiry := strconv.FormatInt(time.Now().Add(sessionLifetime).Unix(), 10)
-	http.SetCookie(w, &http.Cookie{
-		Name:     g.cookie,
-		Value:    expiry + "." + g.sign("session "+expiry),
-		Path:     "/",
-		MaxAge:   int(sessionLifetime.Seconds()),
-		HttpOnly: true,
-		Secure:   r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
-		SameSite: http.SameSiteLaxMode,
-	})
-	return nil
-}
-
-// Require returns middleware that lets only checked requests through, and leaves the others to refuse.
-func (g *Guard) Require(refuse func(w http.ResponseWriter, status int, err error)) func(http.Handler) http.Handler {
+// Require returns middleware that puts the caller in the request's context, and holds the request to the limits.
+func (g *Guard) Require(refuse Refusal) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Cache-Control", "no-store")
-			switch err := g.Check(r); {
-			case err == nil:
-				next.ServeHTTP(w, r.WithContext(WithCaller(r.Context(), Caller{Name: "admin", Role: Admin, Via: "token"})))
-			case errors.Is(err, ErrCrossOrigin):
-				refuse(w, http.StatusForbidden, err)
-			default:
-				w.Header().Set("WWW-Authenticate", `Bearer realm="flowd"`)
-				refuse(w, http.StatusUnauthorized, err)
+			caller, err := g.Check(r)
+			if err != nil {
+				refuseCaller(w, refuse, err)
+				return
 			}
+			leave, err := g.quotas.enter(caller)
+			if err != nil {
+				w.Header().Set("Retry-After", "1")
+				refuse(w, http.StatusTooManyRequests, err)
+				return
+			}
+			defer leave()
+			next.ServeHTTP(w, r.WithContext(WithCaller(r.Context(), caller)))
 		})
+	}
+}
+
+func refuseCaller(w http.ResponseWriter, refuse Refusal, err error) {
+	switch {
+	case errors.Is(err, ErrForbidden):
+		refuse(w, http.StatusForbidden, err)
+	case errors.Is(err, ErrNoCredentials), errors.Is(err, ErrBadToken):
+		// Never Basic: a browser would then keep the token, and send it with other sites' requests.
+		w.Header().Set("WWW-Authenticate", `Bearer realm="flowd"`)
+		refuse(w, http.StatusUnauthorized, err)
+	default:
+		refuse(w, http.StatusServiceUnavailable, errors.New("tokens cannot be checked just now"))
 	}
 }

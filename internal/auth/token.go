@@ -1,4 +1,4 @@
-// Package auth decides who may use the server: holders of its token, and browsers that followed a login link.
+// Package auth finds out who makes a request, from a token or a browser's session, and what their role allows.
 package auth
 
 import (

@@ -18,16 +18,19 @@ const startTimeout = 30 * time.Second
 
 // Announcement tells the commands on a data folder how to reach its server.
 type Announcement struct {
-	URL    string      `json:"url"`
-	PID    int         `json:"pid"`
-	Mounts []vfs.Mount `json:"mounts,omitempty"`
+	URL string `json:"url"`
+	// Certificate is the file of the server's certificate, if it serves HTTPS.
+	Certificate string      `json:"certificate,omitempty"`
+	PID         int         `json:"pid"`
+	Mounts      []vfs.Mount `json:"mounts,omitempty"`
 }
 
 func announcementPath(dataDir string) string { return filepath.Join(dataDir, "server.json") }
 
 // Announce publishes the address of this process, which holds the data folder, until withdraw is called.
-func Announce(dataDir, url string, mounts []vfs.Mount) (withdraw func(), err error) {
-	data, err := json.Marshal(Announcement{URL: url, PID: os.Getpid(), Mounts: mounts})
+func Announce(dataDir string, server Announcement) (withdraw func(), err error) {
+	server.PID = os.Getpid()
+	data, err := json.Marshal(server)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,8 @@ type Settings struct {
 	// Path is where the file is, or would be, for messages that tell the operator what to set.
 	Path string `yaml:"-"`
 
+	Server   Server   `yaml:"server"`
+	Secrets  Secrets  `yaml:"secrets"`
 	Email    Email    `yaml:"email"`
 	SSH      SSH      `yaml:"ssh"`
 	Commands Commands `yaml:"commands"`

@@ -80,6 +80,8 @@ func (r reader) read(node *goyaml.Node, into reflect.Value, key string) error {
 		return r.readSection(node, into, key)
 	case into.Kind() == reflect.Slice:
 		return r.readList(node, into, key)
+	case into.Kind() == reflect.Map:
+		return r.readMap(node, into, key)
 	case node.Kind != goyaml.ScalarNode:
 		return r.errorf(node, key, "it must be a single value")
 	}
@@ -115,6 +117,24 @@ func (r reader) readList(node *goyaml.Node, into reflect.Value, key string) erro
 		if err := r.read(item, into.Index(i), key); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (r reader) readMap(node *goyaml.Node, into reflect.Value, key string) error {
+	if node.Kind != goyaml.MappingNode {
+		return r.errorf(node, key, "it must hold names with their values")
+	}
+	into.Set(reflect.MakeMap(into.Type()))
+	for pair := range slices.Chunk(node.Content, 2) {
+		name, value := reflect.ValueOf(pair[0].Value), reflect.New(into.Type().Elem()).Elem()
+		if into.MapIndex(name).IsValid() {
+			return r.errorf(pair[0], key, "the key %q is repeated", pair[0].Value)
+		}
+		if err := r.read(pair[1], value, pair[0].Value); err != nil {
+			return err
+		}
+		into.SetMapIndex(name, value)
 	}
 	return nil
 }

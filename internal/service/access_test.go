@@ -17,7 +17,7 @@ func (s *site) as(role auth.Role) context.Context {
 }
 
 // open lists the methods that anyone may call.
-var open = map[string]bool{"Close": true}
+var open = map[string]bool{"Close": true, "Ready": true, "ActiveToken": true}
 
 func TestEveryOperationRefusesARequestWithoutACaller(t *testing.T) {
 	service := reflect.ValueOf(newSite(t).Service)

@@ -4,19 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
+	"time"
 
 	"flowd/internal/auth"
 	"flowd/store"
 	"flowd/workflow"
 	"flowd/workflow/run"
 	"flowd/workflow/scheduler"
-)
-
-// The number of runs on a page.
-const (
-	DefaultPageSize = 50
-	MaxPageSize     = 1000
 )
 
 // Get gives a run with its steps and their statements.
@@ -75,6 +69,8 @@ type ListRequest struct {
 	// Plan and Rule select runs that have a statement with that plan type, and one that violates that rule.
 	Plan workflow.Plan
 	Rule workflow.StrictRule
+	// Since and Until select the runs that were created at or after the one, and before the other.
+	Since, Until time.Time
 	// Cursor is the Next of the page before.
 	Cursor string
 	// Limit is the size of the page; zero means DefaultPageSize.
@@ -93,40 +89,24 @@ func (s *Service) List(ctx context.Context, request ListRequest) (RunPage, error
 	if err := auth.Need(ctx, auth.Viewer); err != nil {
 		return RunPage{}, err
 	}
-	filter, err := request.filter()
+	err := cmp.Or(
+		oneOf("status", request.Status, workflow.RunStatuses),
+		oneOf("plan type", request.Plan, workflow.Plans),
+		oneOf("strict rule", request.Rule, workflow.StrictRules))
 	if err != nil {
 		return RunPage{}, err
 	}
-	size := filter.Limit
-	filter.Limit++ // the one more tells whether a page follows
-	listed, err := s.store.List(ctx, filter)
-	if err != nil {
-		return RunPage{}, err
-	}
-	page := RunPage{Runs: make([]workflow.Run, min(size, len(listed)))}
-	for i := range page.Runs {
+	listed, next, err := newestFirst(Paging{request.Cursor, request.Limit}, func(before int64, limit int) ([]store.Listed, error) {
+		return s.store.List(ctx, store.Filter{
+			Status: request.Status, Workflow: request.Workflow, Plan: request.Plan, Rule: request.Rule,
+			Since: request.Since, Until: request.Until, Before: before, Limit: limit,
+		})
+	}, func(entry store.Listed) int64 { return entry.Seq })
+	page := RunPage{Runs: make([]workflow.Run, len(listed)), Next: next}
+	for i := range listed {
 		page.Runs[i] = listed[i].Run
 	}
-	if len(listed) > size {
-		page.Next = strconv.FormatInt(listed[size-1].Seq, 10)
-	}
-	return page, nil
-}
-
-func (r ListRequest) filter() (filter store.Filter, err error) {
-	filter = store.Filter{Status: r.Status, Workflow: r.Workflow, Plan: r.Plan, Rule: r.Rule, Limit: cmp.Or(r.Limit, DefaultPageSize)}
-	if r.Cursor != "" {
-		if filter.Before, err = strconv.ParseInt(r.Cursor, 10, 64); err != nil || filter.Before < 1 {
-			return filter, invalidf("the cursor %q did not come from a page of runs", r.Cursor)
-		}
-	}
-	if filter.Limit < 1 || filter.Limit > MaxPageSize {
-		return filter, invalidf("the limit must be between 1 and %d", MaxPageSize)
-	}
-	return filter, cmp.Or(
-		oneOf("status", r.Status, workflow.RunStatuses),
-		oneOf("plan type", r.Plan, workflow.Plans),
-		oneOf("strict rule", r.Rule, workflow.StrictRules))
+	return page, err
 }
 
 func oneOf[T ~string](what string, value T, known []T) error {

@@ -33,6 +33,12 @@ var ErrConflict = scheduler.ErrConflict
 // ErrShutdown is the error for a request that comes while the service is closing.
 var ErrShutdown = scheduler.ErrShutdown
 
+// The defaults of Config.
+const (
+	DefaultMaxActiveRuns = 100_000
+	DefaultMaxUpload     = 256 << 20
+)
+
 // Config says how to open a data folder.
 type Config struct {
 	DataDir string
@@ -50,6 +56,10 @@ type Config struct {
 	JobSlots    int
 	// LogLimit is the size in bytes at which a step's log is cut. Zero means scheduler.DefaultLogLimit.
 	LogLimit int64
+	// MaxActiveRuns is the number of unfinished runs at which submissions are refused, and MaxUpload the size in
+	// bytes of the largest archive. Zero means DefaultMaxActiveRuns and DefaultMaxUpload.
+	MaxActiveRuns int
+	MaxUpload     int64
 
 	// Logger defaults to slog's, and Clock to the real one.
 	Logger *slog.Logger
@@ -67,6 +77,7 @@ type Service struct {
 	store     *store.Store
 	scheduler *scheduler.Scheduler
 	watchers  watchers
+	tally     *tally
 	notifier  *notifier
 	schedules schedules
 	secrets   secretsCache
@@ -90,7 +101,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{config: config, mounts: mounts, notifier: newNotifier(config.Clock, config.Logger)}
+	s := &Service{config: config, mounts: mounts, tally: newTally(), notifier: newNotifier(config.Clock, config.Logger)}
 	if s.settings, err = operator.Load(config.DataDir); err != nil {
 		return nil, invalidf("%v", err)
 	}
@@ -123,6 +134,7 @@ func (c *Config) complete() (err error) {
 	}
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	c.LogLimit = cmp.Or(c.LogLimit, scheduler.DefaultLogLimit)
+	c.MaxActiveRuns, c.MaxUpload = cmp.Or(c.MaxActiveRuns, DefaultMaxActiveRuns), cmp.Or(c.MaxUpload, DefaultMaxUpload)
 	if c.DataDir, err = filepath.Abs(c.DataDir); err != nil {
 		return err
 	}
@@ -187,6 +199,7 @@ func (s *Service) takeUpWork(ctx context.Context) (err error) {
 
 func (s *Service) observe(wf *workflow.Workflow, change scheduler.Change) {
 	s.notifier.observe(wf, change)
+	s.tally.add(change)
 	s.watchers.publish(change.Progress)
 }
 

@@ -6,6 +6,12 @@
 CREATE TABLE id_epoch (millis BIGINT NOT NULL);
 INSERT INTO id_epoch VALUES (0);
 
+CREATE TABLE tokens (
+    name   TEXT PRIMARY KEY,
+    hash   TEXT NOT NULL UNIQUE,
+    record TEXT NOT NULL
+);
+
 CREATE TABLE audit (
     seq    INTEGER PRIMARY KEY,
     caller TEXT NOT NULL,
@@ -27,11 +33,13 @@ CREATE TABLE runs (
     workflow   TEXT NOT NULL,
     status     TEXT NOT NULL,
     rerun      INTEGER NOT NULL,
+    created    BIGINT NOT NULL, -- Unix milliseconds, and never less than the run before has
     owner      TEXT, -- the process that drives the run; NULL once it has ended
     record     TEXT NOT NULL,
     definition TEXT NOT NULL,
     properties TEXT NOT NULL
 );
+CREATE INDEX runs_by_time ON runs (created, seq);
 CREATE INDEX runs_by_status ON runs (status, seq);
 CREATE INDEX runs_by_workflow ON runs (workflow, seq);
 CREATE INDEX runs_by_workflow_and_status ON runs (workflow, status, seq);

@@ -17,9 +17,9 @@ const (
 type pools map[string]*pool
 
 func newPools(slots map[string]int) pools {
-	all := pools{DefaultPool: {name: DefaultPool, free: DefaultSlots}}
+	all := pools{DefaultPool: {name: DefaultPool, slots: DefaultSlots, free: DefaultSlots}}
 	for name, count := range slots {
-		all[name] = &pool{name: name, free: count}
+		all[name] = &pool{name: name, slots: count, free: count}
 	}
 	return all
 }
@@ -55,7 +55,8 @@ func (s *Scheduler) CheckPools(wf *workflow.Workflow) error {
 
 // pool hands out slots by priority, and among equals in the order of asking.
 type pool struct {
-	name string
+	name  string
+	slots int
 
 	mu      sync.Mutex
 	free    int
