@@ -64,7 +64,7 @@ func follow(cmd *cobra.Command, b backend, options followOptions, start func() (
 			fmt.Fprintln(stderr, "flowd:", err)
 		}
 	})()
-	if err := b.Watch(ctx, id, func(p workflow.Progress) { printProgress(stderr, p) }); err != nil {
+	if err := b.Watch(ctx, id, progressPrinter{stderr, map[string]string{}}.print); err != nil {
 		return err
 	}
 	run, err := printRun(cmd, b, id, options.json)
@@ -86,7 +86,13 @@ func printStarted(cmd *cobra.Command, b backend, id string, asJSON bool) (err er
 	return err
 }
 
-func printProgress(w io.Writer, p workflow.Progress) {
+// progressPrinter tells each step's news once, though its record may change more often.
+type progressPrinter struct {
+	w    io.Writer
+	told map[string]string
+}
+
+func (printer progressPrinter) print(p workflow.Progress) {
 	for _, step := range p.Steps {
 		if step.Kind != workflow.ActionStep {
 			continue
@@ -106,6 +112,9 @@ func printProgress(w io.Writer, p workflow.Progress) {
 		default:
 			news = fmt.Sprintf("%s after %s", step.Status, display.Elapsed(step.Started, step.Ended))
 		}
-		fmt.Fprintf(w, "%s %s\n", time.Now().Format(time.TimeOnly), printable(step.Label()+" "+news))
+		if label := step.Label(); printer.told[label] != news {
+			printer.told[label] = news
+			fmt.Fprintf(printer.w, "%s %s\n", time.Now().Format(time.TimeOnly), printable(label+" "+news))
+		}
 	}
 }
