@@ -214,7 +214,7 @@ func TestActionsAreReadWhole(t *testing.T) {
 		`<shell xmlns="uri:oozie:shell-action:0.1"><capture-output/><exec>bin/x</exec><argument>${v}</argument><argument/><env-var>K=${v}</env-var></shell>`:      "&{bin/x true [<a> & b ] [K=<a> & b] true}",
 		`<fs><move source="/a" target="/b"/><chmod path="/b" permissions="755" dir-files="false"><recursive/></chmod><delete path="/c" skip-trash="false"/></fs>`: "&{[{move /a /b   false} {chmod /b 755  false true} {delete /c  false  false}] true}",
 		`<email xmlns="uri:oozie:email-action:0.2"><to>t</to><bcc>b</bcc><subject>s</subject><body><![CDATA[${1 < 2}]]></body></email>`:                           "&{[t] [] [b] s true  []}",
-		`<ssh xmlns="uri:oozie:ssh-action:0.1"><host>h</host><command>c</command><args>1 2</args></ssh>`:                                                          "&{h c [1 2] true false}",
+		`<ssh xmlns="uri:oozie:ssh-action:0.1"><host>h</host><command>c</command><args>1 2</args></ssh>`:                                                          "&{h c [1 2] false true false}",
 		`<java><main-class>M</main-class><java-opt>-Dx</java-opt><arg>1</arg></java>`:                                                                             "&{M  [-Dx] [1] false}",
 		`<s:spark xmlns:s="uri:oozie:spark-action:1.0"><s:master>m</s:master><s:name>n</s:name><s:jar>j</s:jar><s:spark-opts>--x 1</s:spark-opts></s:spark>`:      "&{m  n  j --x 1 [] []}",
 	}) {
