@@ -173,7 +173,7 @@ func fromMillis(kind database.Kind) conversion {
 
 // isoTime refuses a date in any other order, which a database would read by its own taste.
 func isoTime(dst, cell []byte) ([]byte, bool) {
-	year, _, _ := bytes.Cut(cell, []byte("-"))
+	year, _, dashed := bytes.Cut(cell, []byte("-"))
 	_, err := strconv.Atoi(string(year))
-	return append(dst, cell...), err == nil && len(year) >= 4 || bytes.HasSuffix(cell, []byte("infinity"))
+	return append(dst, cell...), err == nil && dashed && len(year) >= 4 || bytes.HasSuffix(cell, []byte("infinity"))
 }

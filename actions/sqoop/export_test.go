@@ -12,7 +12,7 @@ const allPets = "SELECT * FROM pets ORDER BY id"
 
 func TestExportModes(t *testing.T) {
 	onBoth(t, pets, func(s *site) {
-		s.write("new/000000_0", "\uFEFF4\x01\\N\x01\\N\r\n\r\n5\x01\x01")
+		s.write("new/000000_0", "\uFEFF4\x01\\N\x01\\N\r\n \r\n 5 \x01\x01 ")
 		s.write("new/_SUCCESS", "no rows")
 		ended := s.run(`export DB --table pets --export-dir /new --input-fields-terminated-by '\001' ` +
 			`--input-null-string '\\N' --input-null-non-string '\\N' -m 10 --batch`)

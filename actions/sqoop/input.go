@@ -2,6 +2,7 @@ package sqoop
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -142,7 +143,7 @@ func (t *task) readRecords(ctx context.Context, file vfs.Info, format records.Fo
 		switch cells, err = reader.Read(); {
 		case errors.Is(err, io.EOF):
 			return nil
-		case err != nil, len(cells) == 1 && len(cells[0]) == 0 && len(fields) > 1:
+		case err != nil, len(cells) == 1 && len(bytes.TrimSpace(cells[0])) == 0 && len(fields) > 1:
 		case len(cells) < len(fields), len(cells) > len(fields) && extra == refuseExtra:
 			err = fmt.Errorf("%w: the record has %d fields for %d columns; check the delimiter (it is %q), "+
 				"or name the columns with --columns", records.ErrMalformed, len(cells), len(fields), format.Field)
@@ -162,10 +163,16 @@ func (t *task) readRecords(ctx context.Context, file vfs.Info, format records.Fo
 	return inFile(file, fmt.Sprintf(":%d", reader.Line), err)
 }
 
+// withNulls marks the NULLs, and drops the spaces around what is not a string.
 func withNulls(cells [][]byte, format *records.Format, fields []field) [][]byte {
 	for i, cell := range cells {
 		isString := fields[i].java == database.String
-		if string(cell) == format.Null(isString) || len(cell) == 0 && !isString && fields[i].java != database.Bytes {
+		null := format.Null(isString)
+		if !isString && string(cell) != null {
+			cell = cell[len(cell)-len(bytes.TrimLeft(cell, " ")):] // unlike a trimmed one, an empty slice of it is not nil
+			cell = cell[:len(bytes.TrimRight(cell, " "))]
+		}
+		if cells[i] = cell; string(cell) == null || len(cell) == 0 && !isString && fields[i].java != database.Bytes {
 			cells[i] = nil
 		}
 	}

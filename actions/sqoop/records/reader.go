@@ -57,6 +57,9 @@ func (r *Reader) Read() ([][]byte, error) {
 	if err := r.nextLine(); err != nil {
 		return nil, err
 	}
+	if r.read == 1 && r.format.Record == "\n" && !bytes.HasSuffix(r.rest, []byte("\n")) && bytes.Contains(r.rest, []byte("\r")) {
+		return nil, fmt.Errorf(`%w: its lines end with a carriage return alone; give --input-lines-terminated-by '\r'`, ErrMalformed)
+	}
 	for more := true; more; {
 		read := r.plainField
 		if r.take(r.format.Enclose) {

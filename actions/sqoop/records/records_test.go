@@ -52,6 +52,7 @@ func TestReader(t *testing.T) {
 		"\xff\xfea\x00,\x00\xe9\x00":         `[["a" "é"]] <nil>`,
 		"a\n\"b\nc":                          `[["a"]] line 2: Can't parse input data: nothing closes the " that opens field 1`,
 		"\"a\nb\"\n\"a\"b":                   `[["a\nb"]] line 3: Can't parse input data: field 1 goes on after its closing "`,
+		"1,a\r2,b\r":                         `[] line 1: Can't parse input data: its lines end with a carriage return alone; give --input-lines-terminated-by '\r'`,
 		`a\`:                                 `[] line 1: Can't parse input data: the file ends with the escape character`,
 		strings.Repeat("x", MaxRecordSize+1): `[] line 1: Can't parse input data: the record is longer than 64 MiB`,
 	} {
