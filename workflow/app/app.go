@@ -56,7 +56,7 @@ func Load(ctx context.Context, request Request) (*workflow.Workflow, error) {
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := request.open(submitted, oozie.Workflow)
+	snapshot, err := request.open(submitted, oozie.Workflow, oozie.Coordinator, oozie.Bundle) // The others get a clear refusal.
 	if err != nil {
 		return nil, invalid(err)
 	}

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -51,6 +52,7 @@ func (r Request) openAny(ctx context.Context, prefer func(named []oozie.Kind) []
 	case oozie.Workflow:
 		if a.Workflow, err = r.load(snapshot, submitted); err == nil {
 			a.Schedule = a.Workflow.FullSchedule()
+			err = r.checkWaits(a.Schedule)
 		}
 	}
 	if err != nil {
@@ -75,29 +77,50 @@ func (r Request) loadCoordinator(ctx context.Context, snapshot *workflow.Snapsho
 	}
 	s.Snapshot = *snapshot
 	if r.Deploy {
-		if problem, found := errors.AsType[*workflow.Problem](r.rehearse(ctx, s)); found {
+		warnings, err := r.rehearse(ctx, s)
+		s.Warnings = append(s.Warnings, warnings...)
+		if problem, found := errors.AsType[*workflow.Problem](err); found {
 			s.Warnings = append(s.Warnings, *problem.Position.Problemf(problem.Code, "the first run would not start: %s", problem.Message))
 		}
 	}
 	return s, nil
 }
 
-// rehearse does for a coordinator's first run all that comes before the start of its workflow.
-func (r Request) rehearse(ctx context.Context, s *workflow.Schedule) error {
+// checkWaits refuses a YAML schedule whose inputs or SLA could not be resolved. One that follows a table
+// cannot be tried without a partition.
+func (r Request) checkWaits(s *workflow.Schedule) error {
+	if s == nil || s.OnPartition != "" {
+		return nil
+	}
 	plan, err := schedule.New(s)
 	if err != nil {
 		return err
 	}
-	first := plan.From(s.Start)
-	if first.IsZero() {
-		return nil
-	}
-	run, err := foresee(plan, s, first, func(schedule.Target) (bool, error) { return true, nil })
+	o := schedule.Occurrence{Nominal: r.nominalTime()}
+	_, inputErr := plan.Inputs(o)
+	_, slaErr := plan.SLA(o)
+	return cmp.Or(inputErr, slaErr)
+}
+
+// rehearse does for a coordinator's first run all that comes before the start of its workflow, and gives
+// that workflow's warnings.
+func (r Request) rehearse(ctx context.Context, s *workflow.Schedule) ([]workflow.Problem, error) {
+	plan, err := schedule.New(s)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	_, err = Scheduled(ctx, s, nil, Request{Params: run.Params, NominalTime: first, Mounts: r.Mounts, Settings: r.Settings})
-	return err
+	run := Run{Number: 1, NominalTime: plan.Time(1)}
+	if run.NominalTime.IsZero() {
+		return nil, nil
+	}
+	if err := run.foresee(plan, s, everythingExists); err != nil {
+		return nil, err
+	}
+	w, err := Scheduled(ctx, s, nil, Request{Params: run.Params, NominalTime: run.NominalTime, Mounts: r.Mounts, Settings: r.Settings})
+	if err != nil {
+		return nil, err
+	}
+	return w.Warnings, nil
 }
 
 // Members loads the coordinators of a bundle, in its order. Of the request it uses Deploy, Mounts and Settings.

@@ -77,8 +77,13 @@ func (r Request) runsOf(s *workflow.Schedule, from string, count int) ([]Run, er
 	}
 	exists := r.knownFiles()
 	var runs []Run
+	first := plan.Number(plan.From(begin))
 	for t := plan.From(begin); !t.IsZero() && len(runs) < count; t = plan.Next(t) {
-		run, err := foresee(plan, s, t, exists)
+		run := Run{Schedule: s.Name, NominalTime: t, LocalTime: t.In(plan.Zone)}
+		if first > 0 {
+			run.Number = first + len(runs)
+		}
+		err := run.foresee(plan, s, exists)
 		if err == nil {
 			err = run.show(s)
 		}
@@ -145,24 +150,26 @@ type Run struct {
 	Set    []string          `json:"-"`
 }
 
-// foresee resolves the run of a nominal time as if it had waited for as long as it would. If the data
+// foresee resolves the run as if it had waited for as long as it would. If the data
 // that exists does not suffice, it supposes that all of it does.
-func foresee(plan *schedule.Plan, s *workflow.Schedule, nominal time.Time, exists schedule.Exists) (run Run, err error) {
-	run = Run{Schedule: s.Name, Number: plan.Number(nominal), NominalTime: nominal, LocalTime: nominal.In(plan.Zone)}
+func (run *Run) foresee(plan *schedule.Plan, s *workflow.Schedule, exists schedule.Exists) (err error) {
+	nominal := run.NominalTime
 	o := schedule.Occurrence{ID: fmt.Sprintf("%s@%d", s.Name, run.Number), Nominal: nominal, Created: nominal}
 	if run.Inputs, err = plan.Inputs(o); err != nil {
-		return run, err
+		return err
 	}
 	var readiness schedule.Readiness
 	if s.Logic != nil || slices.ContainsFunc(run.Inputs, func(input schedule.Data) bool { return len(input.Unresolved) > 0 }) {
 		muchLater := nominal.AddDate(200, 0, 0)
 		if readiness, err = plan.Check(o, muchLater, exists); err == nil && !readiness.Ready {
-			readiness, err = plan.Check(o, muchLater, func(schedule.Target) (bool, error) { return true, nil })
+			readiness, err = plan.Check(o, muchLater, everythingExists)
 		}
 	}
 	var errs [3]error
 	run.Outputs, errs[0] = plan.Outputs(o)
 	run.SLA, errs[1] = plan.SLA(o)
 	run.Params, errs[2] = plan.Params(o, readiness.Chosen)
-	return run, cmp.Or(err, cmp.Or(errs[:]...))
+	return cmp.Or(err, cmp.Or(errs[:]...))
 }
+
+func everythingExists(schedule.Target) (bool, error) { return true, nil }

@@ -105,13 +105,8 @@ var jobFunctions = Table[*Job]{
 	"wf:group":         jobField(func(j *Job) string { return j.Group }),
 	"wf:lastErrorNode": jobField(func(j *Job) string { return j.LastErrorNode }),
 	"wf:run":           {0, func(j *Job, _ []Value) (Value, error) { return Int(j.Run), nil }},
-	"wf:conf": onName(func(j *Job, name string) (Value, error) {
-		if value, found := j.Properties[name]; found {
-			return String(value), nil
-		}
-		return nil, nil
-	}),
-	"wf:callback": onName(callback),
+	"wf:conf":          onName(func(j *Job, name string) (Value, error) { return Property(j.Properties, name), nil }),
+	"wf:callback":      onName(callback),
 
 	"wf:errorCode":            nodeField(func(n Node) string { return n.ErrorCode }),
 	"wf:errorMessage":         nodeField(func(n Node) string { return n.ErrorMessage }),
@@ -143,6 +138,14 @@ var jobFunctions = Table[*Job]{
 		exists, err := j.PartitionExists(uri)
 		return Bool(exists), err
 	}),
+}
+
+// Property gives one of a job's properties, or null.
+func Property(properties map[string]string, name string) Value {
+	if value, found := properties[name]; found {
+		return String(value)
+	}
+	return nil
 }
 
 func orNull(text string) Value {

@@ -16,7 +16,7 @@ const bundleIDProperty = "oozie.bundle.id"
 
 var bundleFunctions = el.Table[map[string]string]{
 	"bundle:conf": {Arity: 1, Call: func(properties map[string]string, args []el.Value) (el.Value, error) {
-		return el.String(properties[el.ToString(args[0])]), nil
+		return el.Property(properties, el.ToString(args[0])), nil
 	}},
 }
 

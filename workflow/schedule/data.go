@@ -85,10 +85,11 @@ func (p *Plan) workflowScope(o Occurrence) (workflow.Scope, error) {
 func (p *Plan) awaited(scope workflow.Scope, wait workflow.Wait) (Target, error) {
 	if wait.Table.IsZero() {
 		path, err := scope.Text(wait.Path)
-		if err == nil && !workflow.IsAbsolute(path) {
-			err = p.problemf(wait.Path.Line, "", "wait_for: %q must be an absolute path or a URI", path)
-		}
-		if err == nil && strings.HasPrefix(path, partitionScheme) {
+		switch {
+		case err != nil:
+		case !workflow.IsAbsolute(path) || strings.Contains(path, "*"):
+			err = p.problemf(wait.Path.Line, "", "wait_for: %q must be an absolute path or a URI, without *", path)
+		case strings.HasPrefix(path, partitionScheme):
 			err = p.problemf(wait.Path.Line, "", "wait_for: name a partition with table and partition, not with path")
 		}
 		return Target(path), err

@@ -113,7 +113,7 @@ func textFunction(arity int, body func(*arguments) string) el.Definition[*contex
 }
 
 var commonFunctions = el.Table[*context]{
-	"coord:conf": textFunction(1, func(a *arguments) string { return a.plan.definition.Properties[a.text(0)] }),
+	"coord:conf": function(1, func(a *arguments) el.Value { return el.Property(a.plan.definition.Properties, a.text(0)) }),
 	"coord:user": textFunction(0, func(a *arguments) string { return a.plan.definition.Properties[workflow.UserProperty] }),
 	// There is no cluster to ask, so the job's properties stand for its settings.
 	"hadoop:conf": textFunction(2, func(a *arguments) string { return a.plan.definition.Properties[a.text(1)] }),
