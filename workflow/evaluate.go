@@ -41,7 +41,7 @@ func (s Scope) Action(step *Step) (*Action, error) {
 // EachText visits every text of a step.
 func (s *Step) EachText(visit func(Text)) {
 	step := *s
-	step.SLA = nil // Its texts have a scope of their own.
+	step.SLA = nil                                                               // Its texts have a scope of their own.
 	_ = rewriteTexts(reflect.ValueOf(&step).Elem(), func(t Text) (Text, error) { // It fails only if visit does.
 		visit(t)
 		return t, nil

@@ -13,6 +13,7 @@ import (
 	"flowd/workflow"
 	"flowd/workflow/app"
 	"flowd/workflow/calendar"
+	"flowd/workflow/el"
 	"flowd/workflow/schedule"
 )
 
@@ -159,6 +160,10 @@ func TestTheOperatorsProcessingZone(t *testing.T) {
 	request.Definition = coordinator(daily, "")
 	_, err = app.Open(t.Context(), request)
 	refused(t, err, "E1003: start:", "2024-03-01T02:00+0800")
+
+	request.Definition, request.Params = needsNotify, texts{"notify": "ops"}
+	now := must(load(t, request).Scope(el.Job{Now: o.Nominal}).Text(workflow.Template("${timestamp()}", 1)))(t)
+	same(t, "a workflow's timestamp", now, "2024-03-01T02:00+0800")
 }
 
 const needsNotify = `<workflow-app xmlns="uri:oozie:workflow:0.5" name="w">

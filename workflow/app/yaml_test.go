@@ -2,7 +2,6 @@ package app_test
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -207,10 +206,8 @@ func TestAChildAmongSubmittedFiles(t *testing.T) {
 
 // Every whole workflow in the manual must load, and together they show every kind of action.
 func TestTheManualsExamples(t *testing.T) {
-	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "workflows.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	docs := filepath.Join(testenv.Root(), "docs")
+	manual := append(contents(t, docs+"/workflows.md"), contents(t, docs+"/schedules.md")...)
 	files := texts{}
 	for _, name := range []string{"load.hql", "notify.sh", "list-regions.sh", "clean.pig", "archive/workflow.yaml"} {
 		files[name] = ""

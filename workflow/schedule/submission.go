@@ -39,7 +39,7 @@ func (s Submission) scope(c *context, libraries ...el.Library) *el.Scope {
 		}
 		return property(name)
 	}
-	scope.Libraries = append(libraries, commonFunctions.Bind(c))
+	scope.Libraries = append([]el.Library{commonFunctions.Bind(c)}, libraries...)
 	return scope
 }
 
