@@ -100,6 +100,11 @@ func TestAFailedLookIsNotAMissingInput(t *testing.T) {
 	}
 }
 
+func TestAnInputThatHoldsUpAnAlternativeIsWatched(t *testing.T) {
+	_, plan, o := planOf(t, withLogic(`<or name="pick"><and><data-in dataset="a"/><data-in dataset="b" wait="10"/></and><data-in dataset="c"/></or>`))
+	same(t, "watched", must(plan.Check(o, o.Nominal, existing()))(t).Watch, targets("a02 b02"))
+}
+
 func drawLogic(t *rapid.T, depth int) string {
 	limits := rapid.SampledFrom([]string{"", "", ` min="1"`, ` min="2" wait="10"`, ` wait="20"`}).Draw(t, "limits")
 	leaf := func() string {

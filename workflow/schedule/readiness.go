@@ -148,9 +148,12 @@ func (c *checker) all(node *workflow.InputLogic) outcome {
 			result.found = append(result.found, child.found...)
 			continue
 		}
-		if result.addLacks(child); result.met {
-			result.met, result.watch = false, child.watch
+		// The first child that lacks something must be met. One that holds out may also keep an or from moving on.
+		if result.met || child.holding {
+			result.watch = append(result.watch, child.watch...)
 		}
+		result.addLacks(child)
+		result.met = false
 	}
 	return result
 }
