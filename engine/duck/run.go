@@ -28,6 +28,7 @@ type Program struct {
 	SQL     string
 	Fields  []types.Field // of its result
 	kernels []*kernel
+	ballast ballast
 	tables  []*GoTable
 }
 

@@ -118,7 +118,7 @@ func attempt(ctx context.Context, env Env, node syntax.Statement, report Report)
 func prepare(ctx context.Context, env Env, node syntax.Statement, report Report) (*statement, *compiled, error) {
 	session := env.DDL.Warehouse
 	s := &statement{Env: env, report: report, functions: &functions.Env{
-		Now: time.Now(), Zone: env.DDL.TimeZone(), Database: session.CurrentDatabase(), User: session.FS().User,
+		Now: time.Now(), Zone: plainUTC(env.DDL.TimeZone()), Database: session.CurrentDatabase(), User: session.FS().User,
 	}}
 	s.analysis = analyze.Env{
 		Settings: env.DDL.Settings, Functions: s.functions, Macros: env.Macros, JavaFunctions: env.JavaFunctions,

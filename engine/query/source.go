@@ -109,7 +109,7 @@ func (s *statement) parquetSets(ctx context.Context, scan *plan.Scan, format *se
 		return nil, diag.Unsupported(scan.Pos, "Reading Parquet columns by position ("+byPosition+")").WithRemedy("Name the columns as the files do")
 	}
 	instants := map[string]bool{}
-	if types.StructOf(format.Columns()...).Contains(types.Timestamp) && !isUTC(s.functions.Zone) {
+	if types.StructOf(format.Columns()...).Contains(types.Timestamp) && s.functions.Zone != time.UTC {
 		err := s.Pool.Run(ctx, duck.WrittenByJava(localNames(files)), func(batch []*column.Vector, rows int) error {
 			for _, name := range batch[0].Strings[:rows] {
 				instants[name] = true
@@ -153,12 +153,15 @@ func (s *statement) describe(ctx context.Context, node *duck.ParquetFiles, files
 	return err
 }
 
-// isUTC holds for a zone that has never had an offset, whatever its name.
-func isUTC(zone *time.Location) bool {
+// plainUTC returns time.UTC, for which there are fast paths, if a zone has never had an offset, whatever its name.
+func plainUTC(zone *time.Location) *time.Location {
 	epoch := time.Unix(0, 0).In(zone)
 	_, offset := epoch.Zone()
 	start, end := epoch.ZoneBounds()
-	return offset == 0 && start.IsZero() && end.IsZero()
+	if offset == 0 && start.IsZero() && end.IsZero() {
+		return time.UTC
+	}
+	return zone
 }
 
 func localNames(files []file) []string {
