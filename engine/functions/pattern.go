@@ -15,9 +15,9 @@ func patternFunctions() []Function {
 		scalar("like(str, pattern) - whether str fits pattern, where % is any text and _ any character", bindLike, textualParam, textualParam),
 		scalar("rlike(str, regex) - whether a Java regular expression matches anywhere in str", bindFind, stringParam, stringParam).alias("regexp"),
 		scalar("regexp_extract(str, regex[, group]) - a group of the first match, by default group 1; empty if nothing matches",
-			withRegex(stringType, extractGroup), textualParam, textualParam, optional(intParam)),
+			preferringRE2(withRegex(stringType, extractGroup), extractSQL), textualParam, textualParam, optional(intParam)),
 		scalar("regexp_replace(str, regex, replacement) - str with every match replaced; $1 stands for a group",
-			withRegex(stringType, replaceMatches), textualParam, textualParam, textualParam),
+			preferringRE2(withRegex(stringType, replaceMatches), replaceSQL), textualParam, textualParam, textualParam),
 		scalar("split(str, regex) - the parts of str between the matches", withRegex(types.ArrayOf(stringType), splitText), printedParam, printedParam),
 		scalar("str_to_map(str[, separator[, assignment]]) - a map of the pairs in str; both are regular expressions, by default ',' and ':'",
 			bindTextToMap, stringParam, optional(stringParam), optional(stringParam)),
@@ -30,6 +30,38 @@ func withRegex(result types.Type, kernel func(*memo[*regex.Pattern]) Kernel) typ
 		patterns := memoize(regex.Compile)
 		return Impl{Result: result, Kernel: perBatch(func() Kernel { return kernel(patterns) })}, patterns.check(call, 1)
 	}
+}
+
+// preferringRE2 adds SQL for a constant pattern that DuckDB's RE2, which is faster than Go's, runs as Java would.
+func preferringRE2(bind typedBinder, sql func(call Call, pattern *regex.Pattern, quoted string) string) typedBinder {
+	return func(call Call, params []types.Type) (Impl, error) {
+		impl, err := bind(call, params)
+		if source, _ := call.constantText(1); err == nil && source != "" {
+			pattern, _ := regex.Compile(source) // bind has checked it
+			if re2, ok := pattern.RE2(); ok && !pattern.IsSimple() {
+				impl.SQL = sql(call, pattern, QuoteText(re2))
+			}
+		}
+		return impl, err
+	}
+}
+
+func extractSQL(call Call, pattern *regex.Pattern, quoted string) string {
+	const mostGroups = 9
+	group, err := call.constantCount(2, 0, 1)
+	if err != nil || group > min(pattern.Groups(), mostGroups) || group > 0 && pattern.HasOptionalGroups() {
+		return ""
+	}
+	return fmt.Sprintf("regexp_extract($1, %s, %d)", quoted, group)
+}
+
+func replaceSQL(call Call, pattern *regex.Pattern, quoted string) string {
+	replacement, constant := call.constantText(2)
+	spelled, ok := pattern.RE2Replacement(replacement)
+	if !constant || !ok {
+		return ""
+	}
+	return fmt.Sprintf("regexp_replace($1, %s, %s, 'g')", quoted, QuoteText(spelled))
 }
 
 // perBatch makes a new kernel for each batch, which can then keep memory from row to row.

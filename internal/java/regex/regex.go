@@ -79,12 +79,17 @@ func (p *Pattern) Groups() int { return p.groups }
 // RE2 spells the pattern for RE2, if that finds the same first match in every text.
 func (p *Pattern) RE2() (string, bool) { return p.re2, p.linear != nil && !p.plainOnly }
 
-// MatchesEmpty reports whether a match may have no characters.
-func (p *Pattern) MatchesEmpty() bool { return p.empty }
+// IsSimple holds for plain text, a class, or a class and a plus, which are found faster than any engine could.
+func (p *Pattern) IsSimple() bool { return p.literal != "" || p.run != nil }
+
+// HasOptionalGroups reports whether a group might take no part in a match.
+func (p *Pattern) HasOptionalGroups() bool {
+	return strings.Contains(p.re2, "|") || strings.Contains(p.re2, ")?") || strings.Contains(p.re2, ")*") || strings.Contains(p.re2, "){0")
+}
 
 // Find is Matcher.find: whether the pattern occurs anywhere in text.
 func (p *Pattern) Find(text string) (bool, error) {
-	if p.literal == "" && p.run == nil && p.runsLinear(text) {
+	if !p.IsSimple() && p.runsLinear(text) {
 		return p.linear.MatchString(text), nil
 	}
 	found := false
@@ -168,7 +173,7 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // scan visits up to count matches, or all if count is -1. A Match is valid only during its visit.
 func (p *Pattern) scan(text string, count int, visit func(Match)) error {
-	simple := p.literal != "" || p.run != nil
+	simple := p.IsSimple()
 	// RE2 skips an empty match right after another match, which Java reports.
 	if !simple && (count == 1 || !p.empty) && p.runsLinear(text) {
 		if count != 1 {
@@ -197,7 +202,6 @@ func (p *Pattern) scan(text string, count int, visit func(Match)) error {
 	return nil
 }
 
-// findSimple needs no engine for the commonest patterns: plain text, a class, or a class and a plus.
 func (p *Pattern) findSimple(text string) (start, end int) {
 	if p.literal != "" {
 		start = strings.Index(text, p.literal)

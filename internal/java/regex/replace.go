@@ -31,6 +31,21 @@ func (p *Pattern) AppendReplaced(dst []byte, text, replacement string) ([]byte, 
 	return append(dst, text[from:]...), err
 }
 
+// RE2Replacement spells a replacement for RE2's GlobalReplace, if that gives what ReplaceAll gives.
+func (p *Pattern) RE2Replacement(replacement string) (string, bool) {
+	const mostGroups, mostBytes = 9, 64 // the second keeps a result in proportion to its text
+	if _, ok := p.RE2(); !ok || p.empty || p.groups > mostGroups || len(replacement) > mostBytes || strings.Contains(replacement, `\\`) {
+		return "", false
+	}
+	// Expanding against a match whose groups are their own names translates the references.
+	var match Match
+	for group := range p.groups + 1 {
+		match = append(match, 2*group, 2*group+2)
+	}
+	spelled, err := p.expand(nil, maxReplaced, `\0\1\2\3\4\5\6\7\8\9`, replacement, match)
+	return string(spelled), err == nil
+}
+
 func (p *Pattern) expand(dst []byte, limit int, text, replacement string, match Match) ([]byte, error) {
 	for rest := replacement; rest != ""; {
 		switch {
