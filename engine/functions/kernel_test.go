@@ -109,7 +109,7 @@ func TestRoundingAgreesWithItsDigits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		unscaled := types.Int128Of(rapid.Int64Range(-1e9, 1e9).Draw(t, "digits") * 5)
 		scale, places := rapid.IntRange(0, 8).Draw(t, "scale"), rapid.IntRange(0, 8).Draw(t, "places")
-		mode := rounding(rapid.IntRange(0, int(towardCeiling)).Draw(t, "mode"))
+		mode := rounding(rapid.IntRange(0, int(halfEven)).Draw(t, "mode"))
 		want := types.DecimalToFloat(dropDigits(unscaled, scale-places, mode), min(scale, places), 64)
 		if got := roundFloat(types.DecimalToFloat(unscaled, scale, 64), places, mode); got != want {
 			t.Fatalf("got %v, want %v", got, want)

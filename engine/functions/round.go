@@ -2,6 +2,7 @@ package functions
 
 import (
 	"math"
+	"strconv"
 
 	"flowd/engine/types"
 	"flowd/internal/java/number"
@@ -99,6 +100,7 @@ func dropDigits(n types.Int128, count int, mode rounding) types.Int128 {
 }
 
 // roundFloat rounds the digits with which x prints, so 1.005 becomes 1.01 although the double is a little less.
+// Only trunc sees the exact value.
 func roundFloat(x float64, places int, mode rounding) float64 {
 	const exactPowers, wellBelowPrecision, margin = 22, 1e12, 1e-3
 	if !isFinite(x) {
@@ -112,6 +114,9 @@ func roundFloat(x float64, places int, mode rounding) float64 {
 		}
 	}
 	digits := shortest(x)
+	if mode == towardZero {
+		digits = parseNumeral(strconv.AppendFloat(nil, x, 'e', len(digits.store)-1, 64))
+	}
 	digits.round(places, mode)
 	return digits.float()
 }

@@ -72,3 +72,4 @@ SELECT format_number(0,'0.0E0'), format_number(12,"'#'0' x'''"), format_number(-
 SELECT format_number(1234,'#,###.'), format_number(0.5,'#'), format_number(1.5,'#');
 SELECT format_number(0.004,'#.##'), format_number(5,'abc'), format_number(1234.5,'#,##0.00 ¤');
 SELECT format_number(1e-300,5), format_number(0.1D,20), format_number(9223372036854775807,2);
+SELECT trunc(0.3D, 3), trunc(-2.675D, 2), trunc(CAST(1.1 AS FLOAT), 1), trunc(1299D, -2);
