@@ -26,11 +26,6 @@ func (c *session) saveChange(change *scheduler.Change, owner string) error {
 	if err != nil {
 		return err
 	}
-	if change.Tick != nil {
-		if err := c.saveTick(change.Tick); err != nil {
-			return err
-		}
-	}
 	for _, records := range [][]workflow.StepRecord{change.Kept, change.Steps} {
 		for i := range records {
 			if err := c.saveStep(seq, &records[i]); err != nil {

@@ -33,23 +33,6 @@ func opening(id string, rerun int, status workflow.RunStatus) scheduler.Change {
 	}
 }
 
-func TestATickMakesOneRun(t *testing.T) {
-	s := open(t)
-	if err := s.Deploy(workflow.Deployment{Name: "w", Deployed: noon}, &workflow.Workflow{Name: "w"}); err != nil {
-		t.Fatal(err)
-	}
-	for id, want := range []error{nil, scheduler.ErrConflict} {
-		change := opening(strconv.Itoa(id), 0, workflow.RunRunning)
-		change.Tick = &scheduler.Tick{Workflow: "w", Time: noon.Add(time.Hour)}
-		if err := s.Save([]scheduler.Change{change}); !errors.Is(err, want) {
-			t.Errorf("run %d: %v, want %v", id, err, want)
-		}
-	}
-	if _, err := s.Run(t.Context(), "1"); !errors.Is(err, workflow.ErrNotFound) {
-		t.Errorf("the refused run: %v", err)
-	}
-}
-
 func TestARerunFollowsOnlyTheEndOfTheOneBefore(t *testing.T) {
 	s := open(t)
 	for i, c := range []struct {

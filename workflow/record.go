@@ -9,6 +9,9 @@ import (
 // ErrNotFound matches the error for a run, step or deployed workflow that does not exist.
 var ErrNotFound = errors.New("not found")
 
+// ErrConflict matches the error for a request that the state of a run or a schedule rules out.
+var ErrConflict = errors.New("conflict")
+
 // RunStatus is the state of a run, in Oozie's words.
 type RunStatus string
 
@@ -68,7 +71,11 @@ type Run struct {
 	Version int `json:"version,omitempty"`
 	// NominalTime is the time for which a schedule started the run.
 	NominalTime time.Time `json:"nominal_time,omitzero"`
-	Parent      *Parent   `json:"parent,omitempty"`
+	// Occurrence is the id of the occurrence that started the run, which is Oozie's parent id.
+	Occurrence string `json:"occurrence,omitempty"`
+	// Backfill makes the run's steps give way to those of all other runs.
+	Backfill bool    `json:"backfill,omitempty"`
+	Parent   *Parent `json:"parent,omitempty"`
 
 	Created time.Time `json:"created"`
 	Started time.Time `json:"started,omitzero"`
@@ -169,17 +176,19 @@ type Progress struct {
 	Statements []StepStatement `json:"statements,omitempty"`
 }
 
-// Deployment is one version of a workflow that is registered under its name.
+// Deployment is one version of a workflow that is registered under its name, or of a coordinator or a bundle.
 type Deployment struct {
-	Name        string    `json:"name"`
-	Version     int       `json:"version"`
-	Description string    `json:"description,omitempty"`
-	AppPath     string    `json:"app_path,omitempty"`
-	User        string    `json:"user,omitempty"`
-	Deployed    time.Time `json:"deployed"`
-	Schedule    *Schedule `json:"schedule,omitempty"`
-	// ScheduledThrough is the time up to which the schedule has been served.
-	ScheduledThrough time.Time `json:"scheduled_through,omitzero"`
+	Kind        ScheduleKind `json:"kind"`
+	Name        string       `json:"name"`
+	Version     int          `json:"version"`
+	Description string       `json:"description,omitempty"`
+	AppPath     string       `json:"app_path,omitempty"`
+	User        string       `json:"user,omitempty"`
+	Deployed    time.Time    `json:"deployed"`
+	Schedule    *Schedule    `json:"schedule,omitempty"`
+	// ScheduleID is the id of the schedule, the coordinator or the bundle.
+	ScheduleID     string         `json:"schedule_id,omitempty"`
+	ScheduleStatus ScheduleStatus `json:"schedule_status,omitempty"`
 	// NextRun is when the schedule fires next.
 	NextRun time.Time `json:"next_run,omitzero"`
 	// Warnings are filled in only when the workflow is deployed.

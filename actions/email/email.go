@@ -29,6 +29,7 @@ const (
 )
 
 const (
+	defaultSender  = "flowd@localhost"
 	connectTimeout = 30 * time.Second
 	sendTimeout    = 5 * time.Minute
 )
@@ -52,6 +53,20 @@ func (a Action) Run(ctx context.Context, attempt *scheduler.Attempt) (scheduler.
 		return scheduler.Result{}, fmt.Errorf("%w: the mail server got the message but did not confirm it: %w", scheduler.ErrOutcomeUnknown, err)
 	}
 	return scheduler.Result{}, scheduler.Failf(codeNotSent, "cannot send the message: %w", err)
+}
+
+// Send sends a message in plain text that belongs to no step, such as an alert.
+func Send(ctx context.Context, settings *config.Settings, to []string, subject, body string) error {
+	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
+	if err := errors.Join(message.From(cmp.Or(settings.Email.From, defaultSender)), message.To(to...)); err != nil {
+		return err
+	}
+	message.Subject(oneLine(subject))
+	message.SetBodyString(mail.TypeTextPlain, body)
+	if err := (Action{settings}).send(ctx, message); !message.IsDelivered() {
+		return err
+	}
+	return nil
 }
 
 func (a Action) send(ctx context.Context, message *mail.Msg) error {

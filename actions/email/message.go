@@ -37,7 +37,7 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 
 func (d *draft) compose(settings *config.Settings) error {
 	spec := d.attempt.Spec.Email
-	if err := d.From(cmp.Or(settings.Email.From, "flowd@localhost")); err != nil {
+	if err := d.From(cmp.Or(settings.Email.From, defaultSender)); err != nil {
 		return scheduler.Failf(codeBadSender, "email.from in %s: %w", settings.Path, err)
 	}
 	for header, texts := range map[mail.AddrHeader]workflow.Texts{mail.HeaderTo: spec.To, mail.HeaderCc: spec.Cc, mail.HeaderBcc: spec.Bcc} {

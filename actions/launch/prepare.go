@@ -18,14 +18,17 @@ func Prepare(ctx context.Context, attempt *scheduler.Attempt) error {
 			return context.Cause(ctx)
 		}
 		uri := Qualify(attempt, command.Path.Value)
-		if err := prepare(attempt, command, uri); err != nil {
+		if err := prepare(ctx, attempt, command, uri); err != nil {
 			return scheduler.Failf(CodeException, "%s: prepare: %s %q: %w", Position(attempt, command.Path), command.Operation, uri, err)
 		}
 	}
 	return nil
 }
 
-func prepare(attempt *scheduler.Attempt, command workflow.FSCommand, uri string) error {
+func prepare(ctx context.Context, attempt *scheduler.Attempt, command workflow.FSCommand, uri string) error {
+	if command.Operation == workflow.FSDelete && strings.HasPrefix(uri, "hcat:") {
+		return attempt.DropPartition(ctx, attempt.Files, uri)
+	}
 	if err := CheckPath(uri); err != nil {
 		return err
 	}
@@ -53,7 +56,7 @@ func CheckPath(uri string) error {
 	case uri == "":
 		return errors.New("the path is empty")
 	case strings.HasPrefix(uri, "hcat:"):
-		return errors.New("hcat: URIs are not supported; drop the partition in a Hive step")
+		return errors.New("an hcat: URI can only be deleted, in <prepare>; use a Hive step")
 	}
 	return nil
 }

@@ -78,3 +78,27 @@ func (c *Catalog) Partition(ctx context.Context, t *Table, values []string) (Par
 	}
 	return Partition{}, fmt.Errorf("partition %s %w", PartitionName(t.PartitionKeys, values), ErrNotFound)
 }
+
+// Arrival is a partition with its place in the order in which all were added.
+type Arrival struct {
+	Serial    int64
+	Table     Name
+	Partition string
+}
+
+// LastArrival gives the highest serial number in use, or 0.
+func (c *Catalog) LastArrival(ctx context.Context) (serial int64, err error) {
+	err = c.db.QueryRowContext(ctx, `SELECT coalesce(max(serial), 0) FROM arrivals`).Scan(&serial)
+	return serial, err
+}
+
+// Arrivals gives a page of the partitions added after a serial number, to one lasting table or, for a zero name, to any.
+func (c *Catalog) Arrivals(ctx context.Context, table Name, after int64) ([]Arrival, error) {
+	from, args := `arrivals a CROSS JOIN tables t WHERE`, []any{after, maxPage}
+	if table != (Name{}) {
+		from, args = `tables t CROSS JOIN arrivals a WHERE t.database = ?3 AND t.name = ?4 AND`, append(args, table.Database, table.Table)
+	}
+	return collect(ctx, c.db, func(a *Arrival) []any { return []any{&a.Serial, &a.Table.Database, &a.Table.Table, &a.Partition} },
+		`SELECT a.serial, t.database, t.name, a.name FROM `+from+` t.id = a.table_id AND t.scope = '' AND a.serial > ?1
+		ORDER BY a.serial LIMIT ?2`, args...)
+}

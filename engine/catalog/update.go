@@ -89,6 +89,7 @@ func (t *Tx) DropScope(scope string) {
 func (t *Tx) PutPartition(table *Table, p Partition, folder string) {
 	t.exec(`INSERT OR REPLACE INTO partitions VALUES (?, ?, ?, ?, ?, ?)`,
 		table.ID, p.Name, p.Location, folder, t.layoutID(table.ID, p.Layout), p.Created.Unix())
+	t.exec(`INSERT OR IGNORE INTO arrivals (table_id, name) VALUES (?, ?)`, table.ID, p.Name)
 }
 
 func (t *Tx) layoutID(table int64, layout *Layout) int64 {
@@ -109,4 +110,5 @@ func (t *Tx) layoutID(table int64, layout *Layout) int64 {
 // DropPartition removes a partition.
 func (t *Tx) DropPartition(table *Table, name string) {
 	t.exec(`DELETE FROM partitions WHERE table_id = ? AND name = ?`, table.ID, name)
+	t.exec(`DELETE FROM arrivals WHERE table_id = ? AND name = ?`, table.ID, name)
 }

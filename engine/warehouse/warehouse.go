@@ -45,6 +45,9 @@ func Open(ctx context.Context, dataDir string) (*Warehouse, error) {
 func (w *Warehouse) stateDir() string  { return filepath.Join(w.dataDir, "catalog") }
 func (w *Warehouse) ownersDir() string { return filepath.Join(w.stateDir(), "sessions") }
 
+// Catalog is for reading what needs no session.
+func (w *Warehouse) Catalog() *catalog.Catalog { return w.catalog }
+
 // Close releases the catalog. Close the sessions first.
 func (w *Warehouse) Close() error { return w.catalog.Close() }
 

@@ -2,29 +2,110 @@ package service
 
 import (
 	"context"
-	"errors"
-	"sync"
-	"time"
+	"slices"
 
 	"flowd/internal/auth"
+	"flowd/store"
 	"flowd/workflow"
 	"flowd/workflow/app"
-	"flowd/workflow/calendar"
-	"flowd/workflow/scheduler"
 )
 
-// Deploy registers an application as the next version of the workflow that it names. On a server, its schedule
-// takes effect at once.
+// Deploy registers a workflow as the next version of its name, or starts a coordinator or a bundle. If one of
+// that name and path has not ended, it gets the new definition. On a server, schedules take effect at once.
 func (s *Service) Deploy(ctx context.Context, source Source) (*workflow.Deployment, error) {
-	if err := s.permitUnnamed(ctx, auth.Admin, "workflow.deploy"); err != nil {
+	return s.deploy(ctx, source, func(a *app.Application) (*workflow.Deployment, error) {
+		if a.Workflow != nil {
+			return s.deployWorkflow(ctx, a)
+		}
+		earlier, warnings, err := s.predecessor(ctx, a)
+		if err != nil {
+			return nil, err
+		}
+		deployment, err := s.deploySchedule(ctx, earlier, a)
+		if err == nil {
+			deployment.Warnings = append(deployment.Warnings, warnings...)
+		}
+		return deployment, err
+	})
+}
+
+// SubmitSchedule starts a coordinator or a bundle as a new job, whatever others there are, as Oozie does.
+func (s *Service) SubmitSchedule(ctx context.Context, source Source) (*workflow.Deployment, error) {
+	return s.deploy(ctx, source, func(a *app.Application) (*workflow.Deployment, error) {
+		if a.Workflow != nil {
+			return nil, invalidf("%s is a workflow, which has one schedule at most; deploy it under its name", a.Workflow.Name)
+		}
+		return s.deploySchedule(ctx, nil, a)
+	})
+}
+
+// UpdateSchedule gives a coordinator or a bundle a new definition, for the occurrences that it has yet to make.
+// Without an application it reads its own again. The source's properties are laid over those that it had.
+func (s *Service) UpdateSchedule(ctx context.Context, ref string, source Source) (*workflow.Deployment, error) {
+	if err := s.permit(ctx, auth.Admin, "schedule.update", ref); err != nil {
 		return nil, err
 	}
-	request := s.request(source)
-	request.Deploy = true
-	wf, err := app.Load(ctx, request)
+	s.schedules.deploying.Lock()
+	defer s.schedules.deploying.Unlock()
+	job, err := s.findSchedule(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
+	if job.Kind == workflow.WorkflowKind {
+		return nil, invalidf("%s is the schedule of a workflow; deploy the workflow again", job.Name)
+	}
+	origin, err := s.originOf(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	request := s.deployRequest(source)
+	if request.Earlier = origin.submitted; source.App+source.Definition == "" && job.AppPath != "" {
+		request.Path = job.AppPath + "/" + origin.snapshot.Definition
+	}
+	a, err := app.Open(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if kind, _, _ := identify(a); kind != job.Kind {
+		return nil, invalidf("%s is a %s, and cannot become a %s", job.Name, job.Kind, kind)
+	}
+	if job.BundleID != "" {
+		a.Schedule.Name = job.Name // which the bundle gave it
+	}
+	return s.deploySchedule(ctx, &job, a)
+}
+
+func (s *Service) deployRequest(source Source) app.Request {
+	request := s.request(source)
+	request.Deploy = true
+	return request
+}
+
+func (s *Service) deploy(ctx context.Context, source Source, register func(*app.Application) (*workflow.Deployment, error)) (*workflow.Deployment, error) {
+	if err := s.permitUnnamed(ctx, auth.Admin, "workflow.deploy"); err != nil {
+		return nil, err
+	}
+	a, err := app.Open(ctx, s.deployRequest(source))
+	if err != nil {
+		return nil, err
+	}
+	s.schedules.deploying.Lock()
+	defer s.schedules.deploying.Unlock()
+	return register(a)
+}
+
+func identify(a *app.Application) (kind workflow.ScheduleKind, name, appPath string) {
+	switch {
+	case a.Workflow != nil:
+		return workflow.WorkflowKind, a.Workflow.Name, a.Workflow.Snapshot.AppPath
+	case a.Bundle != nil:
+		return workflow.BundleKind, a.Bundle.Name, a.Bundle.Snapshot.AppPath
+	}
+	return workflow.CoordinatorKind, a.Schedule.Name, a.Schedule.Snapshot.AppPath
+}
+
+func (s *Service) deployWorkflow(ctx context.Context, a *app.Application) (*workflow.Deployment, error) {
+	wf := a.Workflow
 	if wf.Schedule != nil && wf.Schedule.OnPartition == "" {
 		// A schedule supplies no parameters, so one that is missing would fail every run.
 		if _, err := app.Reload(ctx, wf, s.request(Source{})); err != nil {
@@ -36,27 +117,37 @@ func (s *Service) Deploy(ctx context.Context, source Source) (*workflow.Deployme
 			return nil, err
 		}
 	}
-	s.schedules.mu.Lock()
-	defer s.schedules.mu.Unlock()
-	s.audit(ctx, "workflow.deploy", wf.Name)
-	err = s.store.Deploy(workflow.Deployment{
-		Name: wf.Name, Description: wf.Description, AppPath: wf.Snapshot.AppPath, Schedule: wf.Schedule,
+	named, err := s.store.SchedulesNamed(ctx, wf.Name)
+	if err != nil {
+		return nil, err
+	}
+	deployment := &workflow.Deployment{
+		Kind: workflow.WorkflowKind, Name: wf.Name, Description: wf.Description, AppPath: wf.Snapshot.AppPath, Schedule: wf.Schedule,
 		User: wf.Properties[workflow.UserProperty], Deployed: s.now(),
-	}, wf)
-	if err != nil {
-		return nil, err
 	}
-	deployment, _, err := s.store.Deployed(context.WithoutCancel(ctx), wf.Name)
-	if err != nil {
+	s.audit(ctx, "workflow.deploy", wf.Name)
+	if err := s.store.Deploy(deployment, wf); err != nil {
 		return nil, err
-	}
-	if s.config.Server {
-		if err := s.schedule(deployment); err != nil {
-			return nil, err
-		}
 	}
 	deployment.Warnings = wf.Warnings
-	return &deployment, s.setNextRun(&deployment)
+	var earlier *workflow.ScheduleJob
+	if i := slices.IndexFunc(named, func(job workflow.ScheduleJob) bool { return job.Kind == workflow.WorkflowKind }); i >= 0 {
+		earlier = &named[i]
+	}
+	if a.Schedule == nil && earlier == nil {
+		return deployment, nil
+	}
+	job, err := s.putSchedule(context.WithoutCancel(ctx), earlier, a.Schedule)
+	if err == nil && a.Schedule != nil {
+		showSchedule(deployment, job)
+	}
+	return deployment, err
+}
+
+func showSchedule(deployment *workflow.Deployment, job workflow.ScheduleJob) {
+	if deployment.ScheduleID, deployment.ScheduleStatus = job.ID, job.Status; !job.Status.Ended() && !job.Held() {
+		deployment.NextRun = job.NextTime
+	}
 }
 
 // Workflows gives the latest version of each deployed workflow, in the order of their names.
@@ -65,90 +156,20 @@ func (s *Service) Workflows(ctx context.Context) ([]workflow.Deployment, error) 
 		return nil, err
 	}
 	deployments, err := s.store.Deployments(ctx)
-	for i := range deployments {
-		err = errors.Join(err, s.setNextRun(&deployments[i]))
-	}
-	return deployments, err
-}
-
-func (s *Service) setNextRun(deployment *workflow.Deployment) error {
-	if deployment.Schedule == nil {
-		deployment.ScheduledThrough = time.Time{}
-		return nil
-	}
-	cron, err := calendar.Parse(deployment.Schedule.Cron, deployment.Schedule.Timezone)
-	if err == nil {
-		deployment.NextRun = cron.Next(s.now()).UTC()
-	}
-	return err
-}
-
-// schedules are the timers of a server, by the name of their workflow.
-type schedules struct {
-	mu     sync.Mutex
-	timers map[string]*scheduler.Timer
-}
-
-func (all *schedules) stop() {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	for _, timer := range all.timers {
-		timer.Stop()
-	}
-}
-
-func (s *Service) startSchedules(ctx context.Context) error {
-	deployments, err := s.store.Deployments(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s.schedules.mu.Lock()
-	defer s.schedules.mu.Unlock()
-	s.schedules.timers = map[string]*scheduler.Timer{}
-	for _, deployment := range deployments {
-		if err := s.schedule(deployment); err != nil {
-			return err
+	jobs, _, err := s.store.Schedules(ctx, store.ScheduleFilter{
+		Kinds: []workflow.ScheduleKind{workflow.WorkflowKind}, Window: Window{Limit: len(deployments)},
+	})
+	byName := map[string]workflow.ScheduleJob{}
+	for _, job := range jobs {
+		byName[job.Name] = job
+	}
+	for i := range deployments {
+		if deployments[i].Schedule != nil {
+			showSchedule(&deployments[i], byName[deployments[i].Name])
 		}
 	}
-	return nil
-}
-
-// schedule replaces the timer of a workflow. The caller holds the mutex of the schedules.
-func (s *Service) schedule(deployment workflow.Deployment) error {
-	if old := s.schedules.timers[deployment.Name]; old != nil {
-		old.Stop()
-		delete(s.schedules.timers, deployment.Name)
-	}
-	if deployment.Schedule == nil {
-		return nil
-	}
-	cron, err := calendar.Parse(deployment.Schedule.Cron, deployment.Schedule.Timezone)
-	if err != nil {
-		return err
-	}
-	s.schedules.timers[deployment.Name] = s.scheduler.Every(cron, deployment.ScheduledThrough, func(nominal time.Time) error {
-		return s.fire(&scheduler.Tick{Workflow: deployment.Name, Time: nominal})
-	})
-	return nil
-}
-
-// fire starts the run that a schedule owes. If the workflow is refused, it records a failed run that says why,
-// because nobody is there to be told.
-func (s *Service) fire(tick *scheduler.Tick) error {
-	record := workflow.Run{ID: s.newID(), NominalTime: tick.Time, Created: s.now()}
-	wf, version, err := s.loadDeployed(s.closing, tick.Workflow, app.Request{NominalTime: tick.Time, Mounts: s.mounts, Settings: s.settings})
-	if err == nil {
-		record.Version = version
-		_, err = s.start(wf, record, tick)
-	}
-	if !errors.Is(err, workflow.ErrInvalid) {
-		return err
-	}
-	deployment, deployed, readErr := s.store.Deployed(s.closing, tick.Workflow)
-	if readErr != nil {
-		return readErr
-	}
-	record.Version, record.Ending, record.Error = deployment.Version, workflow.RunFailed, deployed.Secrets().Mask(err.Error())
-	_, err = s.start(deployed, record, tick)
-	return err
+	return deployments, err
 }

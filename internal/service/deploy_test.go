@@ -2,7 +2,6 @@ package service_test
 
 import (
 	"errors"
-	"slices"
 	"testing"
 	"time"
 
@@ -46,16 +45,6 @@ func TestDeployedVersions(t *testing.T) {
 	}
 }
 
-// nominalTimes lists those of all runs, oldest first, once the one schedule has gone back to sleep.
-func (s *site) nominalTimes() (times []string) {
-	s.Helper()
-	s.advance(1, 0)
-	for _, run := range slices.Backward(must(s.List(s.Context(), service.ListRequest{}))(s.T).Runs) {
-		times = append(times, run.NominalTime.Format("01-02 15:04"))
-	}
-	return times
-}
-
 func TestScheduleFiresEachTimeOnceAcrossRestarts(t *testing.T) {
 	const day = 24 * time.Hour
 	s := newSite(t)
@@ -67,40 +56,35 @@ func TestScheduleFiresEachTimeOnceAcrossRestarts(t *testing.T) {
 	expect := func(more ...string) {
 		t.Helper()
 		want = append(want, more...)
-		if got := s.nominalTimes(); !slices.Equal(got, want) {
-			t.Fatalf("at %v the runs are %v, want %v", s.clock.Now(), got, want)
+		if len(more) == 0 {
+			s.control("test", service.StartSchedule)
 		}
+		s.ran("01-02 15:04", want...)
 	}
-	restartAfter := func(downtime time.Duration) {
-		s.close()
-		s.clock.Advance(downtime)
-		s.open()
-	}
-	s.advance(1, 13*time.Hour-time.Second)
+	s.clock.Advance(13*time.Hour-time.Second)
 	expect()
-	s.advance(1, time.Second)
+	s.clock.Advance(time.Second)
 	expect("03-02 01:00")
-	restartAfter(0)
+	s.restartAfter(0)
 	s.deploy(definition)
 	expect()
-	restartAfter(-time.Hour) // the clock was set back
-	s.advance(1, time.Hour)
+	s.restartAfter(-time.Hour) // the clock was set back
+	s.clock.Advance(time.Hour)
 	expect()
-	restartAfter(3*day + time.Hour)
+	s.restartAfter(3*day + time.Hour)
 	expect("03-05 01:00")
-	restartAfter(30 * day) // into summer time
+	s.restartAfter(30 * day) // into summer time
 	expect("04-04 00:00")
 
 	s.deploy("schedule: '0 1 * * *'\n" + yaml(`a: {when: "false", HIVE}`)) // an hour too late for today
 	expect()
-	s.advance(1, day)
+	s.clock.Advance(day)
 	expect("04-05 01:00")
 	s.deploy(yaml(`a: {HIVE}`))
-	restartAfter(7 * day)
-	s.close()
-	s.open()
-	if runs := must(s.List(s.Context(), service.ListRequest{}))(t).Runs; len(runs) != len(want) {
-		t.Errorf("a removed schedule left %d runs", len(runs))
+	s.restartAfter(7 * day)
+	expect()
+	if job := s.schedule("test"); job.Status != workflow.ScheduleSucceeded || job.Counts[workflow.OccurrenceSkipped] != 31 {
+		t.Errorf("the removed schedule is %s with %v", job.Status, job.Counts)
 	}
 }
 
@@ -110,10 +94,8 @@ func TestARefusedScheduledRunIsRecorded(t *testing.T) {
 	s.close()
 	s.config.Pools = nil
 	s.open()
-	s.advance(1, time.Hour)
-	if times := s.nominalTimes(); len(times) != 1 {
-		t.Fatalf("the runs are %v", times)
-	}
+	s.clock.Advance(time.Hour)
+	s.shows("test", "RUNNING failed")
 	id := must(s.List(s.Context(), service.ListRequest{}))(t).Runs[0].ID
 	s.contains(s.ends(id, "FAILED a:skipped").Error, `no pool "gone"`)
 }

@@ -23,6 +23,9 @@ const (
 	runURLProperty  = "oozie.wf.workflow.notification.url"
 	stepURLProperty = "oozie.wf.action.notification.url"
 	proxyProperty   = "oozie.wf.workflow.notification.proxy"
+
+	occurrenceURLProperty   = "oozie.coord.action.notification.url"
+	occurrenceProxyProperty = "oozie.coord.action.notification.proxy"
 )
 
 // A notification is tried as in Oozie, and then dropped.
@@ -73,7 +76,7 @@ func (n *notifier) observe(wf *workflow.Workflow, change scheduler.Change) {
 	state := cmp.Or(n.byRun[run.ID], &notified{last: map[string]string{}})
 	n.byRun[run.ID] = state
 	notify := func(template, step, status string) {
-		address := strings.NewReplacer("$jobId", run.ID, "$parentId", "", "$nodeName", step, "$status", status).Replace(template)
+		address := strings.NewReplacer("$jobId", run.ID, "$parentId", run.Occurrence, "$nodeName", step, "$status", status).Replace(template)
 		if template != "" && status != "" && state.last[step] != address {
 			state.last[step] = address
 			n.send(state, call{runID: run.ID, address: address, proxy: wf.Properties[proxyProperty]})
@@ -88,6 +91,24 @@ func (n *notifier) observe(wf *workflow.Workflow, change scheduler.Change) {
 	if run.Status.Ended() {
 		notify(runURL, "", string(run.Status))
 		delete(n.byRun, run.ID)
+	}
+}
+
+// observeOccurrence calls a coordinator's URL when one of its occurrences has a new status.
+func (n *notifier) observeOccurrence(properties map[string]string, o *workflow.Occurrence) {
+	address := strings.NewReplacer("$actionId", o.ID, "$status", string(o.Status)).Replace(properties[occurrenceURLProperty])
+	if address == "" {
+		return
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	state := cmp.Or(n.byRun[o.ID], &notified{last: map[string]string{}})
+	if n.byRun[o.ID] = state; state.last[""] != string(o.Status) {
+		state.last[""] = string(o.Status)
+		n.send(state, call{runID: o.ID, address: address, proxy: properties[occurrenceProxyProperty]})
+	}
+	if o.Status.Ended() {
+		delete(n.byRun, o.ID)
 	}
 }
 

@@ -112,9 +112,10 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 		return nil, errors.Join(err, s.owner.release())
 	}
 	s.closing, s.beginClose = context.WithCancel(auth.WithCaller(context.Background(), auth.Caller{Name: "flowd", Role: auth.Admin, Via: "local"}))
+	s.openSchedules()
 	s.scheduler = scheduler.New(scheduler.Config{
 		Store: s.store, Actions: s.actions(), Pools: config.Pools, Clock: config.Clock, Logger: config.Logger,
-		Files: s.filesOf, Facts: app.Files,
+		Files: s.filesOf, Facts: app.Files, PartitionExists: s.partitionExists, DropPartition: s.dropPartition,
 		Log: s.logOf, Observe: s.observe,
 	})
 	if err := s.takeUpWork(ctx); err != nil {
@@ -200,6 +201,7 @@ func (s *Service) takeUpWork(ctx context.Context) (err error) {
 func (s *Service) observe(wf *workflow.Workflow, change scheduler.Change) {
 	s.notifier.observe(wf, change)
 	s.tally.add(change)
+	s.tellSchedules(wf, change)
 	s.watchers.publish(change.Progress)
 }
 
@@ -214,13 +216,13 @@ func (s *Service) Close() error {
 			errs = append(errs, s.kill(s.closing, id, "the command that started the run has ended"))
 		}
 	}
-	s.schedules.stop()
+	s.schedules.keeper.Close()
 	// First the waits end: a step may be waiting for a sub-workflow that will not stop until the next server.
 	s.beginClose()
 	errs = append(errs, s.scheduler.Close())
 	s.background.Wait()
 	s.notifier.close()
-	return errors.Join(append(errs, s.store.Close(), s.owner.release())...)
+	return errors.Join(append(errs, s.schedules.catalog.Close(), s.store.Close(), s.owner.release())...)
 }
 
 // invalidf makes the error for a fault in a request.

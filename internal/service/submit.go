@@ -64,7 +64,7 @@ func (s *Service) Submit(ctx context.Context, request SubmitRequest) (*workflow.
 	}
 	record.ID = s.newID()
 	s.audit(ctx, "run.submit", record.ID)
-	first, err := s.start(wf, record, nil)
+	first, err := s.start(wf, record)
 	if err != nil {
 		return nil, err
 	}
@@ -100,13 +100,16 @@ func (s *Service) admit(wf *workflow.Workflow) error {
 }
 
 // start completes the record of a new run and hands it to the scheduler.
-func (s *Service) start(wf *workflow.Workflow, record workflow.Run, tick *scheduler.Tick) (workflow.Progress, error) {
+func (s *Service) start(wf *workflow.Workflow, record workflow.Run) (workflow.Progress, error) {
 	if err := s.admit(wf); err != nil && record.Ending == "" {
 		return workflow.Progress{}, err
 	}
 	record.Workflow, record.Status = wf.Name, workflow.RunPrep
 	record.User, record.AppPath = wf.Properties[workflow.UserProperty], wf.Snapshot.AppPath
-	return s.scheduler.Start(scheduler.Job{Run: record, Workflow: wf}, tick)
+	if err := s.expect(wf, &record); err != nil {
+		return workflow.Progress{}, err
+	}
+	return s.scheduler.Start(scheduler.Job{Run: record, Workflow: wf})
 }
 
 // The job properties by which Oozie's clients ask for the fields of a RerunRequest.
@@ -178,6 +181,6 @@ func (s *Service) rerun(job scheduler.Job, failedOnly bool, skip []string) (err 
 	if job.Run, job.Records, err = run.Rerun(job.Workflow, job.Run, job.Records, failedOnly, skip); err != nil {
 		return err
 	}
-	_, err = s.scheduler.Start(job, nil)
+	_, err = s.scheduler.Start(job)
 	return err
 }

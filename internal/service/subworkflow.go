@@ -81,7 +81,7 @@ func (a subWorkflow) startChild(ctx context.Context, attempt *scheduler.Attempt)
 	}
 	switch {
 	case !exists:
-		_, err = s.start(wf, workflow.Run{ID: id, Parent: parent, NominalTime: nominal, Created: s.now()}, nil)
+		_, err = s.start(wf, workflow.Run{ID: id, Parent: parent, NominalTime: nominal, Backfill: attempt.Run.Backfill, Created: s.now()})
 	case job.Run.Status.Ended():
 		job.Workflow, job.Run.Parent = wf, parent
 		err = s.rerun(job, true, nil)

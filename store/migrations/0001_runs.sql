@@ -76,10 +76,8 @@ CREATE TABLE run_tags (
 ) WITHOUT ROWID;
 
 CREATE TABLE workflows (
-    name              TEXT PRIMARY KEY,
-    version           INTEGER NOT NULL,
-    schedule          TEXT NOT NULL, -- the cron expression and its zone, to notice a change
-    scheduled_through BIGINT NOT NULL -- Unix milliseconds
+    name    TEXT PRIMARY KEY,
+    version INTEGER NOT NULL
 );
 
 CREATE TABLE workflow_versions (

@@ -34,7 +34,7 @@ func Rerun(wf *workflow.Workflow, ended workflow.Run, records []workflow.StepRec
 	next := workflow.Run{
 		ID: ended.ID, Workflow: wf.Name, Status: workflow.RunPrep, Rerun: ended.Rerun + 1, FailedOnly: failedOnly,
 		User: ended.User, AppPath: ended.AppPath, Version: ended.Version, NominalTime: ended.NominalTime,
-		Parent: ended.Parent, Created: ended.Created,
+		Occurrence: ended.Occurrence, Backfill: ended.Backfill, Parent: ended.Parent, Created: ended.Created,
 	}
 	return next, kept, nil
 }

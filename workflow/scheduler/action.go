@@ -84,7 +84,9 @@ type Attempt struct {
 	ExternalID string
 	// Files resolves the paths that the run may use.
 	Files vfs.FS
-	Log   *Log
+	// DropPartition removes the partitions that an hcat:// URI names.
+	DropPartition func(ctx context.Context, files vfs.FS, uri string) error
+	Log           *Log
 	Reporter
 }
 

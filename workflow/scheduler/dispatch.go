@@ -57,7 +57,7 @@ func (d *driver) dispatch() {
 		d.due, d.freed = nil, nil
 		slices.SortStableFunc(due, func(a, b *request) int { return cmp.Compare(b.step.Priority, a.step.Priority) })
 		for _, r := range due {
-			r.ticket = d.scheduler.pools.of(r.step).request(r.step.Priority, func() {
+			r.ticket = d.scheduler.pools.of(r.step).request(r.step.Priority, d.state.Run().Backfill, func() {
 				d.post(func() { d.start(r) })
 			})
 		}

@@ -148,7 +148,7 @@ func (c *Change) empty() bool { return !c.RunChanged && len(c.Steps) == 0 && len
 func (d *driver) save(change Change) bool {
 	s := d.scheduler
 	for !change.empty() {
-		err := s.writer.save(change)
+		err := s.writer.Save(change)
 		if err == nil {
 			break
 		}

@@ -18,7 +18,7 @@ func (d *driver) scope() workflow.Scope {
 	return d.workflow.Scope(el.Job{
 		ID: record.ID, Run: record.Rerun,
 		Now: d.scheduler.config.Clock.Now().UTC(), NominalTime: cmp.Or(record.NominalTime, record.Created),
-		LastErrorNode: d.state.LastFailed(), Node: d.describe, Files: d.facts,
+		LastErrorNode: d.state.LastFailed(), Node: d.describe, Files: d.facts, PartitionExists: d.scheduler.config.PartitionExists,
 	})
 }
 

@@ -39,6 +39,7 @@ func (d *driver) launch(ref run.Ref, slot *ticket) *execution {
 	e.attempt = &Attempt{
 		ID: record.AttemptID, Key: record.StepKey, Run: d.state.Run(), Workflow: d.workflow, Step: step, Spec: record.Spec,
 		ExternalID: record.ExternalID, Files: d.files, Log: s.config.Log(d.id, record.AttemptID), Reporter: e,
+		DropPartition: s.config.DropPartition,
 	}
 	lifetime := s.expired
 	if _, recoverable := e.action.(Recoverer); recoverable {

@@ -53,7 +53,8 @@ func (s *Scheduler) CheckPools(wf *workflow.Workflow) error {
 	return nil
 }
 
-// pool hands out slots by priority, and among equals in the order of asking.
+// pool hands out slots by priority, and among equals in the order of asking. A backfill's steps come after
+// all others and leave a slot free, unless there is only one, so that they never starve a current run.
 type pool struct {
 	name  string
 	slots int
@@ -67,6 +68,7 @@ type pool struct {
 // ticket is a place in a pool's queue, and later the slot itself. A nil ticket needs no slot.
 type ticket struct {
 	pool     *pool
+	backfill bool
 	priority int
 	number   int64
 	// granted is called, without blocking, when a ticket that had to queue gets its slot.
@@ -76,21 +78,25 @@ type ticket struct {
 	holding bool
 }
 
-func (p *pool) request(priority int, granted func()) *ticket {
+func (p *pool) request(priority int, backfill bool, granted func()) *ticket {
 	if p == nil {
 		return nil
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.tickets++
-	t := &ticket{pool: p, priority: priority, number: p.tickets, granted: granted, place: -1}
-	if p.free > 0 {
+	t := &ticket{pool: p, backfill: backfill, priority: priority, number: p.tickets, granted: granted, place: -1}
+	if p.admits(t) {
 		p.free--
 		t.holding = true
 	} else {
 		heap.Push(&p.queue, t)
 	}
 	return t
+}
+
+func (p *pool) admits(t *ticket) bool {
+	return p.free > 1 || p.free == 1 && (!t.backfill || p.slots == 1)
 }
 
 // seize takes a slot at once, overdrawing the pool if it has none free.
@@ -124,15 +130,16 @@ func (t *ticket) release() {
 	switch {
 	case t.place >= 0:
 		heap.Remove(&p.queue, t.place)
-	case !t.holding:
-	case len(p.queue) == 0 || p.free < 0:
+	case t.holding:
 		p.free++
-	default:
+	}
+	t.holding = false
+	for len(p.queue) > 0 && p.admits(p.queue[0]) {
 		next := heap.Pop(&p.queue).(*ticket)
+		p.free--
 		next.holding = true
 		next.granted()
 	}
-	t.holding = false
 }
 
 // ticketQueue is a heap.Interface.
@@ -141,6 +148,9 @@ type ticketQueue []*ticket
 func (q ticketQueue) Len() int { return len(q) }
 
 func (q ticketQueue) Less(i, j int) bool {
+	if q[i].backfill != q[j].backfill {
+		return q[j].backfill
+	}
 	if q[i].priority != q[j].priority {
 		return q[i].priority > q[j].priority
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"flowd/internal/groupcommit"
 	"flowd/internal/vfs"
 	"flowd/workflow"
 	"flowd/workflow/el"
@@ -23,7 +24,7 @@ import (
 
 var (
 	// ErrConflict matches the error for a request that the state of a run or schedule rules out.
-	ErrConflict = errors.New("conflict")
+	ErrConflict = workflow.ErrConflict
 	// ErrNotDriven is returned for a run that has ended, or that another process drives.
 	ErrNotDriven = errors.New("this process does not drive the run")
 )
@@ -40,6 +41,9 @@ type Config struct {
 	// Files gives a run its mounts, and Facts is how its expressions ask about them.
 	Files func(*workflow.Workflow) vfs.FS
 	Facts func(vfs.FS) el.Files
+	// PartitionExists answers hcat:exists, and DropPartition is that of each Attempt.
+	DropPartition   func(ctx context.Context, files vfs.FS, uri string) error
+	PartitionExists func(uri string) (bool, error)
 	// Log gives an attempt its log.
 	Log func(runID, attemptID string) *Log
 	// Observe is told of each saved change, in order for each run. It must not block.
@@ -51,7 +55,7 @@ type Config struct {
 // Scheduler drives the runs of one process.
 type Scheduler struct {
 	config Config
-	writer writer
+	writer groupcommit.Writer[Change]
 	pools  pools
 
 	// closing ends when Close is called, and expired when Close stops waiting for attempts.
@@ -68,7 +72,7 @@ type Scheduler struct {
 // New makes a scheduler that drives nothing yet.
 func New(config Config) *Scheduler {
 	s := &Scheduler{
-		config: config, writer: writer{store: config.Store}, pools: newPools(config.Pools),
+		config: config, writer: groupcommit.Writer[Change]{Commit: config.Store.Save}, pools: newPools(config.Pools),
 		drivers: map[string]*driver{}, busy: 1, stopped: make(chan struct{}),
 	}
 	s.closing, s.shutDown = context.WithCancelCause(context.Background())
@@ -85,8 +89,8 @@ type Job struct {
 }
 
 // Start begins a new run, or a rerun with the records that it keeps. It returns the run's first progress
-// once that is on disk. If tick is not nil, the run is the one that a schedule owes for that time.
-func (s *Scheduler) Start(job Job, tick *Tick) (workflow.Progress, error) {
+// once that is on disk.
+func (s *Scheduler) Start(job Job) (workflow.Progress, error) {
 	if s.closing.Err() != nil || !s.enter() {
 		return workflow.Progress{}, ErrShutdown
 	}
@@ -98,8 +102,8 @@ func (s *Scheduler) Start(job Job, tick *Tick) (workflow.Progress, error) {
 	}
 	d.handleInbox()
 	change := d.changes()
-	change.Workflow, change.Kept, change.Tick = job.Workflow, job.Records, tick
-	err := s.writer.save(change)
+	change.Workflow, change.Kept = job.Workflow, job.Records
+	err := s.writer.Save(change)
 	if err != nil {
 		d.abandon()
 	} else {

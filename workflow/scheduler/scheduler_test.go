@@ -102,7 +102,7 @@ func chain(t *testing.T, id string) scheduler.Job {
 func TestAStepCostsOneCommitWhichComesFirstEvenAfterAFailure(t *testing.T) {
 	var saves atomic.Int32
 	r := newRig(t, func([]scheduler.Change) bool { return saves.Add(1) == 2 })
-	if _, err := r.Start(chain(t, "run"), nil); err != nil {
+	if _, err := r.Start(chain(t, "run")); err != nil {
 		t.Fatal(err)
 	}
 	if err := r.clock.BlockUntilContext(t.Context(), 1); err != nil {
@@ -126,7 +126,7 @@ func TestARefusedRunHarmsNeitherItsGroupNorItsPool(t *testing.T) {
 		for prefix, want := range map[string]error{"x": errDiskFull, "good": nil} {
 			job := chain(t, fmt.Sprint(prefix, i))
 			starts.Go(func() {
-				if _, err := r.Start(job, nil); !errors.Is(err, want) {
+				if _, err := r.Start(job); !errors.Is(err, want) {
 					t.Errorf("%s: %v, want %v", job.Run.ID, err, want)
 				}
 			})

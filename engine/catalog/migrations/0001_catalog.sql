@@ -39,6 +39,15 @@ CREATE TABLE partitions (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX partitions_by_folder ON partitions (folder);
 
+-- The order in which partitions were added. A serial number is never used twice.
+CREATE TABLE arrivals (
+    serial   INTEGER PRIMARY KEY AUTOINCREMENT,
+    table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE,
+    name     TEXT NOT NULL,
+    UNIQUE (table_id, name)
+) STRICT;
+CREATE INDEX arrivals_by_table ON arrivals (table_id, serial);
+
 -- File moves that are decided but may not all have happened.
 CREATE TABLE intents (
     id    INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,0 +1,125 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"flowd/workflow"
+)
+
+// Window is a part of a list, which is newest first unless it says otherwise.
+type Window struct {
+	Offset, Limit int
+	OldestFirst   bool
+}
+
+// Span is the times from one to another, both included. A zero time sets no bound.
+type Span struct{ From, To time.Time }
+
+// ScheduleFilter selects schedules. An empty field selects all, and one with several values any of them.
+type ScheduleFilter struct {
+	IDs, Names, Users []string
+	Kinds             []workflow.ScheduleKind
+	Statuses          []workflow.ScheduleStatus
+	// Text is a part of the name or the user, or the id.
+	Text    string
+	Created Span
+	Window
+}
+
+// OccurrenceFilter selects occurrences of one schedule, as ScheduleFilter does schedules.
+type OccurrenceFilter struct {
+	Statuses []workflow.OccurrenceStatus
+	Nominal  Span
+	// FirstNumber and LastNumber are included, and zero for no bound.
+	FirstNumber, LastNumber int
+	Window
+}
+
+// SLAFilter selects SLA records, as ScheduleFilter does schedules.
+type SLAFilter struct {
+	IDs, Parents, Names []string
+	Statuses            []workflow.SLAStatus
+	Nominal             Span
+	Window
+}
+
+// Schedules reads a page of schedules and bundles, and counts all that pass the filter.
+func (s *Store) Schedules(ctx context.Context, f ScheduleFilter) ([]workflow.ScheduleJob, int, error) {
+	var where conditions
+	anyOf(&where, "id", f.IDs)
+	anyOf(&where, "name", f.Names)
+	anyOf(&where, "username", f.Users)
+	anyOf(&where, "kind", f.Kinds)
+	anyOf(&where, "status", f.Statuses)
+	where.within("created", f.Created)
+	if f.Text != "" {
+		where.add("(replace(name, $%[1]d, '') <> name OR replace(username, $%[1]d, '') <> username OR id = $%[1]d)", f.Text)
+	}
+	return readPage[workflow.ScheduleJob](ctx, s, "schedules", where, f.Window, "seq")
+}
+
+// Occurrences reads a page of a schedule's occurrences by their nominal times, and counts all that pass the filter.
+func (s *Store) Occurrences(ctx context.Context, scheduleID string, f OccurrenceFilter) ([]workflow.Occurrence, int, error) {
+	var where conditions
+	where.add("schedule = $%d", scheduleID)
+	anyOf(&where, "status", f.Statuses)
+	where.within("nominal", f.Nominal)
+	if f.FirstNumber > 0 {
+		where.add("number >= $%d", f.FirstNumber)
+	}
+	if f.LastNumber > 0 {
+		where.add("number <= $%d", f.LastNumber)
+	}
+	return readPage[workflow.Occurrence](ctx, s, "occurrences", where, f.Window, "nominal", "number")
+}
+
+// SLAs reads a page of SLA records by their nominal times, and counts all that pass the filter.
+func (s *Store) SLAs(ctx context.Context, f SLAFilter) ([]workflow.SLARecord, int, error) {
+	var where conditions
+	anyOf(&where, "id", f.IDs)
+	anyOf(&where, "parent", f.Parents)
+	anyOf(&where, "name", f.Names)
+	anyOf(&where, "status", f.Statuses)
+	where.within("nominal", f.Nominal)
+	return readPage[workflow.SLARecord](ctx, s, "slas", where, f.Window, "nominal", "id")
+}
+
+func anyOf[T ~string](c *conditions, column string, values []T) {
+	marks := make([]string, len(values))
+	for i, value := range values {
+		c.args = append(c.args, string(value))
+		marks[i] = fmt.Sprintf("$%d", len(c.args))
+	}
+	if len(values) > 0 {
+		c.terms = append(c.terms, column+" IN ("+strings.Join(marks, ", ")+")")
+	}
+}
+
+func (c *conditions) within(column string, span Span) {
+	if !span.From.IsZero() {
+		c.add(column+" >= $%d", span.From.UnixMilli())
+	}
+	if !span.To.IsZero() {
+		c.add(column+" <= $%d", span.To.UnixMilli())
+	}
+}
+
+func readPage[T any](ctx context.Context, s *Store, table string, where conditions, window Window, order ...string) (page []T, total int, err error) {
+	direction := " DESC"
+	if window.OldestFirst {
+		direction = " ASC"
+	}
+	from := " FROM " + table + " WHERE " + strings.Join(append(where.terms, "TRUE"), " AND ")
+	query := fmt.Sprintf("SELECT record%s ORDER BY %s LIMIT $%d OFFSET $%d",
+		from, strings.Join(order, direction+", ")+direction, len(where.args)+1, len(where.args)+2)
+	page, err = read(ctx, s, func(c *session) ([]T, error) {
+		if err := c.row("SELECT count(*)"+from, where.args...).Scan(&total); err != nil {
+			return nil, err
+		}
+		return collect(c, scanRecord[T], query, append(where.args, window.Limit, window.Offset)...)
+	})
+	return page, total, err
+}
