@@ -2,86 +2,19 @@ package actions_test
 
 import (
 	"cmp"
-	"crypto/tls"
-	"encoding/pem"
-	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/http/httptest"
 	"net/mail"
 	"strings"
 	"testing"
 
-	"github.com/emersion/go-sasl"
-	"github.com/emersion/go-smtp"
+	"flowd/internal/testmail"
 )
 
-// letter is a message as the mail server got it.
-type letter struct {
-	user, text string
-	to         []string
-	encrypted  bool
-}
-
-type mailSession struct {
-	letter
-	conn *smtp.Conn
-	box  chan letter
-}
-
-func (*mailSession) AuthMechanisms() []string { return []string{sasl.Plain} }
-
-func (m *mailSession) Auth(string) (sasl.Server, error) {
-	return sasl.NewPlainServer(func(_, user, password string) error {
-		if m.user = user; password != "s3cret" {
-			return errors.New("wrong password")
-		}
-		return nil
-	}), nil
-}
-
-func (*mailSession) Mail(string, *smtp.MailOptions) error { return nil }
-
-func (m *mailSession) Rcpt(to string, _ *smtp.RcptOptions) error {
-	if m.to = append(m.to, to); to == "nobody@example.com" {
-		return &smtp.SMTPError{Code: 550, Message: "no such mailbox"}
-	}
-	return nil
-}
-
-func (m *mailSession) Data(r io.Reader) error {
-	text, err := io.ReadAll(r)
-	if m.text = string(text); m.to[0] == "hangup@example.com" {
-		return m.conn.Conn().Close()
-	}
-	_, m.encrypted = m.conn.TLSConnectionState()
-	m.box <- m.letter
-	return err
-}
-
-func (*mailSession) Reset()        {}
-func (*mailSession) Logout() error { return nil }
-
 // newMailSite starts a mail server that speaks "none", "starttls" or "implicit", and a site with more email settings.
-func newMailSite(t *testing.T, speaks, settings string) (*site, chan letter) {
-	box := make(chan letter, 10)
-	server := smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) { return &mailSession{conn: c, box: box}, nil }))
-	issuer := httptest.NewTLSServer(nil) // for its certificate, which names 127.0.0.1
-	issuer.Close()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	if speaks != "none" {
-		server.TLSConfig = &tls.Config{Certificates: issuer.TLS.Certificates}
-	}
-	if speaks == "implicit" {
-		listener = tls.NewListener(listener, server.TLSConfig)
-	}
-	go server.Serve(listener) //nolint:errcheck // it ends with the test
-	t.Cleanup(func() { server.Close() })
-	return newSite(t, fmt.Sprintf("email: {host: 127.0.0.1, port: %d, from: etl@example.com, %s}", listener.Addr().(*net.TCPAddr).Port, settings),
-		"data/conf/ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw})),
-		"data/conf/password", "s3cret\n", "nn/out/report.csv", "a,b\n"), box
+func newMailSite(t *testing.T, speaks, settings string) (*site, chan testmail.Letter) {
+	server := testmail.Start(t, testmail.Security(speaks))
+	return newSite(t, fmt.Sprintf("email: {host: 127.0.0.1, port: %d, from: etl@example.com, %s}", server.Port, settings),
+		"data/conf/ca.pem", server.Certificate, "data/conf/password", testmail.Password+"\n", "nn/out/report.csv", "a,b\n"), server.Box
 }
 
 func TestEmail(t *testing.T) {
@@ -90,11 +23,11 @@ func TestEmail(t *testing.T) {
 		"Doe, Jo" &lt;b@example.com>,</to><cc></cc><bcc>hidden@example.com</bcc><subject>Größe&#13;&#10;Bcc: other@example.com</subject>
 		<body>one&#10;.&#10;two</body><content_type>text/html; charset=utf-8</content_type><attachment>hdfs://nn/out/report.csv</attachment></email>`)
 	got := <-box
-	s.equal(strings.Join(got.to, " "), "a@example.com b@example.com hidden@example.com")
-	message, err := mail.ReadMessage(strings.NewReader(got.text))
+	s.equal(strings.Join(got.To, " "), "a@example.com b@example.com hidden@example.com")
+	message, err := mail.ReadMessage(strings.NewReader(got.Text))
 	check(t, err)
 	s.equal(message.Header.Get("Bcc"), "")
-	s.contains(got.text, "Gr=C3=B6=C3=9Fe_Bcc:", "text/html", "one\r\n.\r\ntwo", `filename="report.csv"`, "YSxiCg==", "From: <etl@example.com>")
+	s.contains(got.Text, "Gr=C3=B6=C3=9Fe_Bcc:", "text/html", "one\r\n.\r\ntwo", `filename="report.csv"`, "YSxiCg==", "From: <etl@example.com>")
 	for keys, code := range map[string]string{
 		`to: ""`: "EM001",
 		`to: "a@example.com\r\nBcc: b@example.com"`:                                   "EM004",
@@ -131,7 +64,7 @@ func TestEmailSecurity(t *testing.T) {
 				return
 			}
 			s.succeeds(action)
-			if got := <-box; !got.encrypted || got.user != "etl" {
+			if got := <-box; !got.Encrypted || got.User != "etl" {
 				t.Errorf("got %+v", got)
 			}
 		})
