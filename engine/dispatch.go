@@ -16,11 +16,14 @@ var ErrUnresolved = errors.New("Unresolved variable")
 
 // runSQL parses a statement whose substitution is done, and hands it to the part that runs it.
 func (s *Session) runSQL(ctx context.Context, st *statement) error {
-	node, err := syntax.Parse(st.text.Value)
+	node, bare, err := syntax.ParseNoting(st.text.Value)
 	if fault, ok := errors.AsType[*diag.Error](err); ok && strings.HasPrefix(st.text.Value[max(fault.Pos, 0):], "$") {
 		return fault.WithRemedy("%s", s.variableRemedy(st))
 	} else if err != nil {
 		return err
+	}
+	if len(bare) > 0 {
+		st.out.Warn("a newer HiveServer2 refuses these reserved words as names, unless they are between backticks: " + strings.Join(bare, ", "))
 	}
 	if len(st.text.Unresolved) > 0 {
 		if writes(node) && !s.settings.KeepsUnresolved() {

@@ -33,7 +33,15 @@ func TestDefaultFileFormat(t *testing.T) {
 
 func TestWordsThatBecameReserved(t *testing.T) {
 	t.Parallel()
-	newFixture(t).prints("CREATE TABLE k (`rows` INT, `range` STRING); INSERT INTO k VALUES (1, 'r'); SELECT rows, range FROM k", "1\tr\n")
+	f := newFixture(t)
+	f.prints("CREATE TABLE k (`rows` INT, `range` STRING); INSERT INTO k VALUES (1, 'r')", "")
+	if got := f.prints("SELECT rows, k.range, rows FROM k", "1\tr\t1\n").last().Warnings; len(got) != 1 || !strings.HasSuffix(got[0], "backticks: rows, range") {
+		t.Errorf("the warnings are %q", got)
+	}
+	const keywords = "SELECT `rows`, if(true, DATE '2024-03-01', CAST(NULL AS DATE)), count(*) OVER (ORDER BY `range` ROWS 1 PRECEDING) FROM k"
+	if got := f.prints(keywords, "1\t2024-03-01\t1\n").last().Warnings; len(got) > 0 {
+		t.Errorf("the warnings are %q", got)
+	}
 }
 
 func TestParallelRunsKeepTheirScratchTablesApart(t *testing.T) {

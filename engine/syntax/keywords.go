@@ -22,6 +22,16 @@ var (
 	reserved = words(`select from where having join on and or not case when then else end distinct as union
 		between in is like rlike regexp lateral insert null true false`)
 
+	// reservedLater are the names that Hive 2.3 or 3 takes only between backticks.
+	reservedLater = words(`all alter array authorization bigint binary boolean both by cast char column commit conf constraint
+		create cross cube current cursor database date decimal delete describe double drop exchange exists
+		extended external extract fetch float floor following for foreign full function grant group grouping if
+		import inner int integer intersect interval into left less local macro map more none numeric of only
+		order out outer over partialscan partition percent preceding precision preserve primary procedure range
+		reads reduce references revoke right rollback rollup row rows set smallint start sync table tablesample
+		time timestamp to transform trigger truncate unbounded uniquejoin update user using values varchar window
+		with`)
+
 	queryStarts        = words("select with from")
 	queryContinuations = words(") union intersect except minus order sort distribute cluster limit")
 	beforeBy           = words("group order sort distribute cluster partition")

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,15 @@ const (
 
 // Parse reads one statement, without its semicolon. Like the other entry points, it fails with a *diag.Error.
 func Parse(text string) (Statement, error) { return parse(text, (*parser).statement) }
+
+// ParseNoting is Parse, and also gives the reserved words that the statement uses as names without backticks.
+func ParseNoting(text string) (statement Statement, bare []string, err error) {
+	statement, err = parse(text, func(p *parser) Statement {
+		defer func() { bare = p.bare }()
+		return p.statement()
+	})
+	return statement, bare, err
+}
 
 // ParseQuery reads a query, such as a view's.
 func ParseQuery(text string) (*Query, error) { return parse(text, (*parser).query) }
@@ -60,7 +70,8 @@ type parser struct {
 	next   int
 	// depth counts the rules that are open, and deepest bounds the depth of what the innermost has built.
 	depth, deepest int
-	lastLikeList   int // the token of the latest LIKE ANY or LIKE ALL
+	lastLikeList   int      // the token of the latest LIKE ANY or LIKE ALL
+	bare           []string // the reserved words that were taken as names
 }
 
 func (p *parser) tokenAt(index int) *token { return &p.tokens[max(0, min(index, len(p.tokens)-1))] }
@@ -191,6 +202,9 @@ func (p *parser) name() string {
 	t := p.peek(0)
 	if !t.isName() || t.text == "" {
 		p.unrecognized(" where a name is expected")
+	}
+	if t.in(reservedLater) && !p.peek(1).is("(") && !slices.Contains(p.bare, t.text) {
+		p.bare = append(p.bare, t.text)
 	}
 	return p.take().text
 }
