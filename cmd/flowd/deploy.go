@@ -18,7 +18,7 @@ func newDeployCommand(g *globals) *cobra.Command {
 		Example: "  flowd deploy daily-sales",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: g.withBackend(func(cmd *cobra.Command, b backend, args []string) error {
-			if len(args) == 0 && flags.config == "" {
+			if flags.missing(args) {
 				return usagef("name what to deploy: flowd deploy APP")
 			}
 			source, err := flags.source(args)

@@ -19,7 +19,7 @@ func newRunCommand(g *globals) *cobra.Command {
 			"  flowd run apps/etl -c job.properties --mount hdfs://nn:8020=./hdfs",
 		Args: cobra.MaximumNArgs(1),
 		RunE: g.withBackend(func(cmd *cobra.Command, b backend, args []string) error {
-			if len(args) == 0 && flags.config == "" && len(flags.defines) == 0 && deployed == "" {
+			if flags.missing(args) && deployed == "" {
 				return usagef("name what to run: flowd run APP ('flowd init DIR' writes an example)")
 			}
 			source, err := flags.source(args)

@@ -31,7 +31,7 @@ func newSchedulePreviewCommand(g *globals) *cobra.Command {
 		Example: "  flowd schedule preview daily-sales\n  flowd schedule preview aggregator -c job.properties --count 3",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if len(args) == 0 && flags.config == "" && len(flags.defines) == 0 {
+			if flags.missing(args) {
 				return usagef("name what to preview: flowd schedule preview APP")
 			}
 			if request.Count < 1 || request.Count > maxPreviewCount {

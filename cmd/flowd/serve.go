@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -57,7 +58,9 @@ func serve(cmd *cobra.Command, g *globals, options *serveOptions) (err error) {
 		return err
 	}
 	defer listener.Close()
+	publicURL := cmp.Or(options.publicURL, localURL)
 	config := options.service
+	config.URL = strings.TrimSuffix(publicURL, "/")
 	config.DataDir, config.Mounts, config.Pools, config.Logger = dir, g.mounts, g.pools, logger
 	svc, err := service.Open(cmd.Context(), config)
 	if err != nil {
@@ -68,7 +71,6 @@ func serve(cmd *cobra.Command, g *globals, options *serveOptions) (err error) {
 	if err != nil {
 		return err
 	}
-	publicURL := cmp.Or(options.publicURL, localURL)
 	guard := auth.NewGuard(auth.Config{AdminToken: token, Tokens: svc, Limits: options.limits, OIDC: options.provider(publicURL)})
 	login, err := guard.NewLogin(ctx)
 	if err != nil {

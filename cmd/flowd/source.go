@@ -20,6 +20,11 @@ func (f *sourceFlags) add(cmd *cobra.Command) {
 	f.defines.add(cmd)
 }
 
+// missing reports that nothing can name an application.
+func (f *sourceFlags) missing(args []string) bool {
+	return len(args) == 0 && f.config == "" && len(f.defines) == 0
+}
+
 // source makes local paths absolute, since a server has its own working folder.
 func (f *sourceFlags) source(args []string) (source service.Source, err error) {
 	if source.Params, err = f.defines.params(); err != nil {

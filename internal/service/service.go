@@ -39,6 +39,9 @@ const (
 	DefaultMaxUpload     = 256 << 20
 )
 
+// noServerURL stands for the address of a process that has none. It never resolves.
+const noServerURL = "http://flowd.invalid"
+
 // Config says how to open a data folder.
 type Config struct {
 	DataDir string
@@ -47,6 +50,8 @@ type Config struct {
 	// Server takes the folder's server lock, continues the last server's runs and fires schedules.
 	// Without it, the service drives only the runs that are submitted to it.
 	Server bool
+	// URL is where others reach the server.
+	URL string
 	// PassEnv names the environment variables that steps on a server get besides the basic ones.
 	PassEnv []string
 	// Pools gives the number of steps that may run at once, by pool.
@@ -116,7 +121,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	s.scheduler = scheduler.New(scheduler.Config{
 		Store: s.store, Actions: s.actions(), Pools: config.Pools, Clock: config.Clock, Logger: config.Logger,
 		Files: s.filesOf, Facts: app.Files, PartitionExists: s.partitionExists, DropPartition: s.dropPartition,
-		Log: s.logOf, Observe: s.observe,
+		CallbackURL: cmp.Or(config.URL, noServerURL) + "/oozie/callback", Log: s.logOf, Observe: s.observe,
 	})
 	if err := s.takeUpWork(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())

@@ -218,7 +218,8 @@ func counters(j *Job, step string) (Value, error) {
 		groups[group] = values
 	}
 	if len(groups) == 0 {
-		return nil, fmt.Errorf("counters of the action %s are %w", strconv.Quote(step), ErrUnavailable)
+		return nil, fmt.Errorf("counters of the action %s are %w: only sqoop and map-reduce actions that have run have them. "+
+			"A Hive action's row count is wf:actionData(name)['rows']", strconv.Quote(step), ErrUnavailable)
 	}
 	return groups, nil
 }

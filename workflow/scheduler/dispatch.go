@@ -92,7 +92,7 @@ func (d *driver) start(r *request) {
 
 // specify evaluates the action of an attempt.
 func (d *driver) specify(r *request) (*workflow.Action, *run.Failure) {
-	scope := d.scope()
+	scope := d.scope(r.step)
 	if r.ref.Item > 0 {
 		scope = scope.WithItem(d.state.Record(r.ref).ItemValue)
 	}

@@ -12,11 +12,11 @@ import (
 // forbiddenProperty is Oozie's code for a configuration that an action may not have. It fails the job.
 const forbiddenProperty = "JA010"
 
-// scope lets expressions see the run as it stands.
-func (d *driver) scope() workflow.Scope {
+// scope lets the expressions of a step see the run as it stands.
+func (d *driver) scope(step *workflow.Step) workflow.Scope {
 	record := d.state.Run()
 	return d.workflow.Scope(el.Job{
-		ID: record.ID, Run: record.Rerun,
+		ID: record.ID, Run: record.Rerun, CallbackURL: d.scheduler.config.CallbackURL + "?id=" + record.ID + "@" + step.Name,
 		Now: d.scheduler.config.Clock.Now().UTC(), NominalTime: cmp.Or(record.NominalTime, record.Created),
 		LastErrorNode: d.state.LastFailed(), Node: d.describe, Files: d.facts, PartitionExists: d.scheduler.config.PartitionExists,
 	})
@@ -30,7 +30,7 @@ func (d *driver) describe(name string) (el.Node, bool) {
 	return el.Node{
 		Status: string(record.Status), ErrorCode: record.ErrorCode, ErrorMessage: record.Error,
 		ExternalID: cmp.Or(record.ExternalID, record.AttemptID), ExternalStatus: externalStatus(record),
-		Transition: record.Transition, Data: record.Outputs,
+		Transition: record.Transition, Data: record.Outputs, Counters: record.Counters(),
 	}, true
 }
 
@@ -49,7 +49,8 @@ func externalStatus(record *workflow.StepRecord) string {
 
 // evaluate answers an Evaluate command.
 func (d *driver) evaluate(index int) run.Evaluated {
-	step, scope, answer := &d.workflow.Steps[index], d.scope(), run.Evaluated{Step: index}
+	step := &d.workflow.Steps[index]
+	scope, answer := d.scope(step), run.Evaluated{Step: index}
 	var err error
 	switch step.Kind {
 	case workflow.DecisionStep:

@@ -44,6 +44,8 @@ type Config struct {
 	// PartitionExists answers hcat:exists, and DropPartition is that of each Attempt.
 	DropPartition   func(ctx context.Context, files vfs.FS, uri string) error
 	PartitionExists func(uri string) (bool, error)
+	// CallbackURL is what wf:callback begins with.
+	CallbackURL string
 	// Log gives an attempt its log.
 	Log func(runID, attemptID string) *Log
 	// Observe is told of each saved change, in order for each run. It must not block.
