@@ -126,3 +126,15 @@ func TestOperatorsCommands(t *testing.T) {
 	s.equal(arguments(pig), "[-x][local][-param][IN=a b][-stop_on_failure][-file][clean.pig]")
 	s.contains(arguments(`map-reduce: {streaming: {mapper: cat}}`), "oozie.streaming.mapper")
 }
+
+func TestLauncherVariables(t *testing.T) {
+	t.Setenv("SITE", "north")
+	s := newSite(t, "")
+	shell := func(launcher, older string) string {
+		return `<shell xmlns="uri:oozie:shell-action:1.0"><launcher><env>` + launcher + `</env></launcher><configuration><property>
+			<name>oozie.launcher.mapreduce.map.env</name><value>` + older + `</value></property></configuration><exec>sh</exec>
+			<argument>-c</argument><argument>echo "v=$A|$B|$C|$D"</argument><env-var>D=own</env-var><capture-output/></shell>`
+	}
+	s.equal(s.succeeds(shell("A=/a:/b:B=-Dx=$SITE/$1:D=launcher", "B=older, C=x,y"))["v"], "/a:/b|-Dx=north/$1|x,y|own")
+	s.fails(shell("A", "B=1"), "JA010", "oozie.launcher.env must have the form A=1:B=2")
+}

@@ -16,6 +16,8 @@ type Snapshot struct {
 	// AppPath is the URI of the application's folder: a file:// URI for a local one, and empty for
 	// a definition that was submitted as text.
 	AppPath string `json:"app_path,omitempty"`
+	// Reachable says that the application's steps can write to its folder, and so may replace one of its files.
+	Reachable bool `json:"reachable,omitempty"`
 	// Definition is the key in Files of the definition itself.
 	Definition string `json:"definition"`
 	// Files holds the definition and the scripts and small files that it names, under the cleaned

@@ -15,7 +15,6 @@ import (
 	"flowd/actions/launch"
 	"flowd/internal/config"
 	"flowd/workflow"
-	"flowd/workflow/app"
 	"flowd/workflow/scheduler"
 )
 
@@ -100,7 +99,7 @@ func (d *draft) attach(name string) error {
 			return errors.New("it is outside the application's folder")
 		}
 	}
-	kept, file, err := app.Locate(d.attempt.Files, snapshot, name)
+	kept, file, err := launch.Locate(d.attempt, name)
 	switch {
 	case err != nil:
 		return err

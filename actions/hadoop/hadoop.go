@@ -11,7 +11,6 @@ import (
 	"flowd/internal/config"
 	"flowd/internal/supervisor"
 	"flowd/workflow"
-	"flowd/workflow/app"
 	"flowd/workflow/scheduler"
 )
 
@@ -83,7 +82,7 @@ func pigArguments(attempt *scheduler.Attempt, site launch.Site) (args []string, 
 		args = append(args, "-param", param.Value)
 	}
 	source, name := workflow.SplitLink(spec.Script.Value)
-	script, err := app.ReadFile(context.Background(), attempt.Files, &attempt.Workflow.Snapshot, source)
+	script, err := launch.ReadFile(context.Background(), attempt, source)
 	if err != nil {
 		return nil, scheduler.Failf(launch.CodeNotFound, "%s: the script: %w", launch.Position(attempt, spec.Script), err)
 	}
@@ -94,6 +93,7 @@ func pigArguments(attempt *scheduler.Attempt, site launch.Site) (args []string, 
 	return args, os.WriteFile(file, script, 0o600)
 }
 
-func (p program) Result(_ *scheduler.Attempt, _ launch.Site, exit supervisor.Exit) (scheduler.Result, error) {
-	return scheduler.Result{}, launch.JVMError("the "+p.tool.Name+" command", exit)
+func (p program) Result(attempt *scheduler.Attempt, _ launch.Site, exit supervisor.Exit) (scheduler.Result, error) {
+	log, _ := os.ReadFile(attempt.Log.Path) // a command that printed nothing has none
+	return scheduler.Result{Outputs: counters(string(log))}, launch.JVMError("the "+p.tool.Name+" command", exit)
 }

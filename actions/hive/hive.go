@@ -17,7 +17,6 @@ import (
 	"flowd/actions/launch"
 	"flowd/engine"
 	"flowd/workflow"
-	"flowd/workflow/app"
 	"flowd/workflow/scheduler"
 )
 
@@ -107,6 +106,10 @@ func (a *Action) attempt(ctx context.Context, attempt *scheduler.Attempt, fromTo
 	if err != nil {
 		return scheduler.Result{}, scheduler.Failf(launch.CodeException, "%s: %w", attempt.Step.Position, err)
 	}
+	variables, err := launch.Variables(attempt, a.config.Env)
+	if err != nil {
+		return scheduler.Result{}, err
+	}
 	scripts, err := readScripts(ctx, attempt, call.initFiles)
 	if err != nil {
 		return scheduler.Result{}, err
@@ -115,8 +118,13 @@ func (a *Action) attempt(ctx context.Context, attempt *scheduler.Attempt, fromTo
 		return scheduler.Result{}, err
 	}
 	folder := a.folder(attempt)
+	if !attempt.Spec.Hive.Beeline {
+		if err := call.addSiteFile(folder); err != nil {
+			return scheduler.Result{}, scheduler.Failf(launch.CodeException, "%s: %w", attempt.Step.Position, err)
+		}
+	}
 	call.session.FS = attempt.Files.WithLocal(folder).WithWorkDir(folder)
-	call.session.Env, call.session.Journal = a.config.Env, attempt.JournalKey()
+	call.session.Env, call.session.Journal = a.config.Env.With(variables...), attempt.JournalKey()
 	report := newReport(attempt, call.warnings)
 	err = a.runScripts(ctx, call.session, scripts, report.sink())
 	if err != nil && ctx.Err() != nil {
@@ -140,7 +148,10 @@ func (a *Action) setUp(ctx context.Context, attempt *scheduler.Attempt, fromTop 
 		if err := os.RemoveAll(partial); err != nil {
 			return err
 		}
-		if err := launch.Fill(ctx, attempt, partial); err != nil {
+		if err = launch.Fill(ctx, attempt, partial); err == nil {
+			_, err = launch.AddLibrary(attempt, partial)
+		}
+		if err != nil {
 			return errors.Join(err, os.RemoveAll(partial))
 		}
 		if err := os.Rename(partial, folder); err != nil {
@@ -192,7 +203,7 @@ func readScripts(ctx context.Context, attempt *scheduler.Attempt, names []string
 
 func readScript(ctx context.Context, attempt *scheduler.Attempt, link string) (engine.Script, error) {
 	name, _ := workflow.SplitLink(link)
-	data, err := app.ReadFile(ctx, attempt.Files, &attempt.Workflow.Snapshot, name)
+	data, err := launch.ReadFile(ctx, attempt, name)
 	if err != nil {
 		return engine.Script{}, err
 	}

@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"flowd/engine"
+	"flowd/internal/hadoopconf"
 	"flowd/workflow"
 	"flowd/workflow/scheduler"
 )
@@ -80,6 +84,28 @@ func (c *invocation) addConfiguration(properties workflow.Properties, beeline bo
 		c.warnings = append(c.warnings, "as in Oozie, a hive2 action's configuration does not reach its queries: "+
 			strings.Join(lost, ", ")+". Pass a setting as the arguments --hiveconf and KEY=VALUE")
 	}
+}
+
+// addSiteFile puts a hive-site.xml of the working folder, where the hive command would find it, under the other settings.
+func (c *invocation) addSiteFile(folder string) error {
+	const name = "hive-site.xml"
+	data, err := os.ReadFile(filepath.Join(folder, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	properties, err := hadoopconf.Parse(data)
+	if err != nil {
+		return workflow.XMLProblem(name, "", err)
+	}
+	stronger := c.session.Conf
+	c.session.Conf = nil
+	for _, property := range properties {
+		c.setConf(property.Name, property.Value)
+	}
+	c.session.Conf = append(c.session.Conf, stronger...)
+	return nil
 }
 
 func reachesServer(key string) bool {

@@ -56,7 +56,7 @@ func (p program) Command(attempt *scheduler.Attempt, site launch.Site) (launch.C
 		spec.MainClass.Value,
 	}, spec.Args.Strings())...)
 	// The operator's CLASSPATH can supply what a cluster would, such as Hadoop's jars.
-	command.Env = command.Env.With(strings.TrimSuffix("CLASSPATH=.:./*:"+site.Env.Get("CLASSPATH"), ":"))
+	command.Env = command.Env.With(strings.TrimSuffix("CLASSPATH=.:./*:"+command.Env.Get("CLASSPATH"), ":"))
 	return command, err
 }
 

@@ -27,7 +27,7 @@ type archiveFile interface {
 }
 
 func (f folder) placeArchive(source, name string) error {
-	kept, file, err := f.locate(source)
+	kept, file, err := Locate(f.attempt, source)
 	if err != nil {
 		return err
 	}

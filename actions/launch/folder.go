@@ -14,7 +14,6 @@ import (
 	"flowd/internal/textfile"
 	"flowd/internal/vfs"
 	"flowd/workflow"
-	"flowd/workflow/app"
 	"flowd/workflow/scheduler"
 )
 
@@ -76,12 +75,8 @@ func (f folder) placeAll(what string, links workflow.Texts, place func(source, n
 	return nil
 }
 
-func (f folder) locate(source string) (*workflow.File, vfs.Info, error) {
-	return app.Locate(f.attempt.Files, &f.attempt.Workflow.Snapshot, source)
-}
-
 func (f folder) placeFile(source, name string) error {
-	kept, file, err := f.locate(source)
+	kept, file, err := Locate(f.attempt, source)
 	switch {
 	case err != nil:
 		return err

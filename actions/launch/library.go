@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"flowd/internal/vfs"
-	"flowd/workflow/app"
 	"flowd/workflow/scheduler"
 )
 
@@ -38,7 +37,7 @@ func AddLibrary(attempt *scheduler.Attempt, dir string) (added []string, err err
 }
 
 func (f folder) addLibrary(source string) (added []string, err error) {
-	_, lib, err := app.Locate(f.attempt.Files, &f.attempt.Workflow.Snapshot, source)
+	_, lib, err := Locate(f.attempt, source)
 	// Many jobs name the cluster's shared libraries and need nothing from them.
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, vfs.ErrNotMounted) {
 		if source != "lib" {

@@ -39,6 +39,8 @@ type Site struct {
 	Dir string
 	// Env is the environment that the operator gives to steps.
 	Env Environment
+	// Added are the Variables of the action's launcher. Only Command gets them.
+	Added []string
 }
 
 // Command is a program to run in the working folder.
@@ -55,7 +57,7 @@ type Command struct {
 type Runner struct {
 	program    Program
 	supervisor *supervisor.Client
-	workspace  workspace
+	work       string
 	env        Environment
 }
 
@@ -64,19 +66,25 @@ func NewRunner(program Program, dataDir string, env Environment) *Runner {
 	return &Runner{
 		program:    program,
 		supervisor: supervisor.NewClient(filepath.Join(dataDir, "supervisor")),
-		workspace:  newWorkspace(filepath.Join(dataDir, "work")),
+		work:       filepath.Join(dataDir, "work"),
 		env:        env,
 	}
 }
 
+// site spreads the folders over several parents, whose locks parallel steps would otherwise fight for. No folder
+// serves twice, since a process that has left its step's group may still be working there.
 func (r *Runner) site(attempt *scheduler.Attempt) Site {
-	return Site{Dir: r.workspace.path(attempt.ID), Env: r.env}
+	return Site{Dir: filepath.Join(r.work, attempt.ID[len(attempt.ID)-1:], attempt.ID), Env: r.env}
 }
 
 // Run sets an attempt up, starts its process and waits for it.
 func (r *Runner) Run(ctx context.Context, attempt *scheduler.Attempt) (scheduler.Result, error) {
 	site := r.site(attempt)
-	r.workspace.reuse(attempt.ID)
+	added, err := Variables(attempt, r.env)
+	if err != nil {
+		return scheduler.Result{}, err
+	}
+	site.Added = added
 	if err := Fill(ctx, attempt, site.Dir); err != nil {
 		return scheduler.Result{}, err
 	}
@@ -143,14 +151,11 @@ func (r *Runner) await(ctx context.Context, attempt *scheduler.Attempt, handle *
 // Release drops the attempt's exit and working folder.
 func (r *Runner) Release(attempt *scheduler.Attempt, _ bool) {
 	r.supervisor.Forget(attempt.ID)
-	r.workspace.release(attempt.ID)
+	_ = os.RemoveAll(r.site(attempt).Dir) // what a step made undeletable stays
 }
 
 // Close leaves running processes to the supervisor.
-func (r *Runner) Close() error {
-	r.workspace.close()
-	return r.supervisor.Close()
-}
+func (r *Runner) Close() error { return r.supervisor.Close() }
 
 // ExitError returns nil for a process that succeeded, and otherwise a failure that shows the end of its
 // output. code is Oozie's error code for an exit other than 0.

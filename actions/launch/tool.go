@@ -39,7 +39,7 @@ func (t Tool) Command(site Site, args ...string) (Command, error) {
 		return Command{}, scheduler.Failf(CodeException, "cannot find %s; install it on flowd's PATH, or set commands.%s in %s",
 			words[0], t.Name, t.Settings)
 	}
-	return Command{Path: file, Args: slices.Concat(words, args), Env: site.Env.With("PWD=" + site.Dir)}, nil
+	return Command{Path: file, Args: slices.Concat(words, args), Env: site.Env.With(site.Added...).With("PWD=" + site.Dir)}, nil
 }
 
 // Quote makes a text one word for a POSIX shell.

@@ -48,7 +48,7 @@ func (p program) Command(attempt *scheduler.Attempt, site launch.Site) (command 
 	}
 	command.Args = append([]string{name(attempt)}, spec.Args.Strings()...)
 	// A step that sets PATH for its own commands still finds its program in the usual places.
-	for _, env := range []launch.Environment{command.Env, {searchPath(".", site)}} {
+	for _, env := range []launch.Environment{command.Env, {searchPath(".", site.Env)}} {
 		if file, found := env.LookPath(name(attempt), site.Dir); found {
 			command.Path = file
 			return command, nil
@@ -62,8 +62,8 @@ func (p program) Command(attempt *scheduler.Attempt, site launch.Site) (command 
 		"working folder nor on the PATH; %s", attempt.Step.Position, name(attempt), remedy)
 }
 
-func searchPath(first string, site launch.Site) string {
-	folders := site.Env.Get("PATH")
+func searchPath(first string, env launch.Environment) string {
+	folders := env.Get("PATH")
 	if folders == "" {
 		folders = "/usr/local/bin:/usr/bin:/bin"
 	}
@@ -80,8 +80,9 @@ func (p program) environment(attempt *scheduler.Attempt, site launch.Site) (laun
 	if err != nil {
 		return nil, fmt.Errorf("the stand-ins for the cluster's commands: %w", err)
 	}
+	env := site.Env.With(site.Added...)
 	entries := []string{
-		searchPath(standIns+":"+first, site),
+		searchPath(standIns+":"+first, env),
 		call,
 		"PWD=" + site.Dir,
 		"FLOWD_RUN_ID=" + attempt.Run.ID,
@@ -103,7 +104,7 @@ func (p program) environment(attempt *scheduler.Attempt, site launch.Site) (laun
 		}
 		entries = append(entries, entry.Value)
 	}
-	return site.Env.With(entries...), nil
+	return env.With(entries...), nil
 }
 
 func (program) Result(attempt *scheduler.Attempt, _ launch.Site, exit supervisor.Exit) (result scheduler.Result, err error) {

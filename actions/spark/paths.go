@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"flowd/actions/launch"
 	"flowd/internal/vfs"
 	"flowd/workflow"
-	"flowd/workflow/app"
 )
 
 // localWords rewrites the mounted paths in arguments, for a Spark on this machine, which knows nothing of mounts.
@@ -78,7 +78,7 @@ func (s *submission) shipped(link string) (string, error) {
 	if info, err := os.Stat(filepath.Join(s.site.Dir, name)); err == nil && !info.IsDir() && filepath.IsLocal(name) {
 		return fileURI(filepath.Join(s.site.Dir, name)) + alias, nil
 	}
-	kept, file, err := app.Locate(s.attempt.Files, &s.attempt.Workflow.Snapshot, name)
+	kept, file, err := launch.Locate(s.attempt, name)
 	origin, _ := vfs.Origin(name)
 	switch _, statErr := os.Stat(name); {
 	case kept != nil:

@@ -102,6 +102,14 @@ func (f FS) WithUser(name string) FS {
 	return f
 }
 
+// Serves reports whether a local file lies in the folder of a mount.
+func (f FS) Serves(file string) bool {
+	return slices.ContainsFunc(append([]Mount{{Dir: f.Builtin}}, f.Mounts...), func(mount Mount) bool {
+		_, inside := cutFolder(file, mount.Dir)
+		return inside
+	})
+}
+
 // Resolve finds the file behind a URI or a path without a scheme. The file need not exist.
 func (f FS) Resolve(written string) (Path, error) {
 	p, _, err := f.locate(written)

@@ -131,6 +131,7 @@ func (r Request) load(snapshot *workflow.Snapshot, submitted map[string]string) 
 	if err != nil {
 		return nil, err
 	}
+	snapshot.Reachable = files.reachable()
 	w.Snapshot = *snapshot
 	files.keepFiles(w, w.Scope(el.Job{NominalTime: r.nominalTime()}))
 	return w, nil

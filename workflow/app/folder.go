@@ -1,6 +1,7 @@
 package app
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -123,6 +124,17 @@ func (f folder) Stat(name string) (isFolder bool, err error) {
 		}
 	}
 	return info.IsDir, err
+}
+
+// reachable reports whether the steps of an Oozie application can name its folder: it is on a mount, or they ask for it.
+func (f folder) reachable() bool {
+	if f.snapshot.AppPath == "" || !isOozie(f.snapshot) {
+		return false
+	}
+	local, isLocal := strings.CutPrefix(f.snapshot.AppPath, "file://")
+	definition := f.snapshot.Files[f.snapshot.Definition].Data
+	return !isLocal || f.mounts.Serves(local) ||
+		bytes.Contains(definition, []byte("wf:appPath")) || bytes.Contains(definition, []byte("oozie.wf.application.path"))
 }
 
 // keepFiles adds the application's scripts and small files to the snapshot, where their paths are
