@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +17,7 @@ import (
 const commandReason = "the session runs it by itself"
 
 // command runs one of the statements that Hive's command line handles without its parser.
-func (r *scriptRun) command(st *statement, word string) error {
+func (r *scriptRun) command(ctx context.Context, st *statement, word string) error {
 	st.record.Plan, st.record.PlanReason = PlanCommand, commandReason
 	if word == "set" {
 		return r.set(st)
@@ -27,6 +28,10 @@ func (r *scriptRun) command(st *statement, word string) error {
 	}
 	if word == "!" && len(arguments) > 0 {
 		word, arguments = word+arguments[0], arguments[1:]
+	}
+	if arguments, ok := fileShellArguments(word, arguments); ok {
+		st.noteCommand(r.variables.data)
+		return r.journaled(ctx, st, func() error { return r.fileShell(ctx, st, arguments) })
 	}
 	switch word {
 	case "exit", "quit", "!exit", "!quit", "!q":
@@ -46,8 +51,6 @@ func (r *scriptRun) command(st *statement, word string) error {
 		return st.out.Row([]string{strings.Join(arguments, " ")})
 	case "!connect":
 		return diag.Unsupported(diag.NoPos, "Beeline's !connect").WithRemedy("Remove the line: the script is already connected")
-	case "dfs":
-		return diag.Unsupported(diag.NoPos, "The dfs command").WithRemedy("Use an fs step, or a shell step")
 	case "compile":
 		return diag.Unsupported(diag.NoPos, "COMPILE")
 	}

@@ -27,8 +27,7 @@ func (s *Session) runSQL(ctx context.Context, st *statement) error {
 	}
 	if len(st.text.Unresolved) > 0 {
 		if writes(node) && !s.settings.KeepsUnresolved() {
-			return st.text.UnresolvedError(fmt.Errorf("%w in a statement that writes. %s, or keep it as text, as Hive does, "+
-				"with SET flowd.substitute.unresolved=keep", ErrUnresolved, s.variableRemedy(st)))
+			return s.unresolvedError(st)
 		}
 		st.out.Warn("kept as text, since no such variable is set: ${" + strings.Join(st.record.Substitution.Unresolved, "}, ${") + "}")
 	}
@@ -45,6 +44,11 @@ func (s *Session) runSQL(ctx context.Context, st *statement) error {
 		st.record.Plan, st.record.PlanReason = PlanCommand, commandReason
 	}
 	return s.ddl().Run(ctx, node, st.out)
+}
+
+func (s *Session) unresolvedError(st *statement) error {
+	return st.text.UnresolvedError(fmt.Errorf("%w in a statement that writes. %s, or keep it as text, as Hive does, "+
+		"with SET flowd.substitute.unresolved=keep", ErrUnresolved, s.variableRemedy(st)))
 }
 
 // variableRemedy says what to do about the first reference that was left in a statement.

@@ -86,7 +86,7 @@ func (e *Engine) Forget(ctx context.Context, journalName string) error {
 }
 
 // journaled runs a statement so that its journal entry commits with its change, or skips it if that has happened.
-func (r *scriptRun) journaled(ctx context.Context, st *statement) error {
+func (r *scriptRun) journaled(ctx context.Context, st *statement, run func() error) error {
 	if st.record.Index < r.journal.next {
 		return r.resume(st)
 	}
@@ -95,7 +95,7 @@ func (r *scriptRun) journaled(ctx context.Context, st *statement) error {
 		data, _ := json.Marshal(st.record) // a Record holds nothing that JSON refuses
 		return data
 	})
-	if err := r.runSQL(ctx, st); err != nil {
+	if err := run(); err != nil {
 		return err
 	}
 	return r.warehouse.FlushJournal(context.WithoutCancel(ctx))
@@ -113,6 +113,9 @@ func (r *scriptRun) resume(st *statement) error {
 	}
 	*st.record = *earlier
 	st.record.Resumed = true
+	if word, _ := syntax.Command(earlier.Expanded); word != "" {
+		return nil
+	}
 	node, err := syntax.Parse(earlier.Expanded)
 	if err != nil {
 		return err

@@ -98,11 +98,11 @@ func (r *scriptRun) begin(script Script, piece syntax.Piece) *statement {
 	return st
 }
 
-// guarded keeps a fault of the engine's own from ending more than the script.
+// guarded keeps a fault of the engine's own from failing more than its statement.
 func (r *scriptRun) guarded(ctx context.Context, st *statement) (err error) {
 	defer func() {
 		if caught := recover(); caught != nil {
-			err, r.aborted = fmt.Errorf("internal error of the embedded engine: %v", caught), true
+			err = fmt.Errorf("internal error of the embedded engine: %v", caught)
 		}
 	}()
 	if err = r.execute(ctx, st); err != nil && ctx.Err() != nil {
@@ -117,7 +117,7 @@ func (r *scriptRun) execute(ctx context.Context, st *statement) error {
 	}
 	if word, _ := syntax.Command(st.text.Value); word != "" {
 		defer st.noteCommand(r.variables.data)
-		return r.command(st, word)
+		return r.command(ctx, st, word)
 	}
 	err := r.variables.expand(st.text, 0)
 	if err == nil {
@@ -127,7 +127,7 @@ func (r *scriptRun) execute(ctx context.Context, st *statement) error {
 		return err
 	}
 	st.noteSubstitution()
-	return r.journaled(ctx, st)
+	return r.journaled(ctx, st, func() error { return r.runSQL(ctx, st) })
 }
 
 func (r *scriptRun) finish(st *statement, err error) error {

@@ -137,7 +137,6 @@ func TestCommands(t *testing.T) {
 	f.prints("ADD JARS /a.jar hdfs://nn/b.jar; ADD JAR /a.jar; DELETE JAR hdfs://nn/b.jar; LIST JARS", "/a.jar\n")
 	f.prints("ADD FILE 'map.py'; LIST FILES; DELETE FILES; LIST FILES", "file:"+f.config.FS.WorkDir+"/map.py\n")
 	f.fails("ADD FILE nope.py", "nope.py does not exist")
-	f.fails("dfs -ls /", "dfs command is not supported")
 	f.fails("!date", "!date is not supported")
 	f.fails("SET a\nSET b=1;", "with a semicolon")
 }

@@ -8,11 +8,11 @@ import (
 	"os/signal"
 	"syscall"
 
-	"flowd/actions/dfs"
 	"flowd/actions/distcp"
 	"flowd/actions/hive"
 	"flowd/actions/standin"
 	"flowd/internal/config"
+	"flowd/internal/dfs"
 )
 
 // exitHadoopUsage is what Hadoop's tools end with when they refuse a command line.

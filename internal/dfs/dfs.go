@@ -91,6 +91,8 @@ type shell struct {
 	defaultFS string
 	useTrash  bool
 	failed    bool
+	// restoreUmask is set once the umask has been changed.
+	restoreUmask func()
 }
 
 // usageError is a fault of the command line, which ends the call at once.
@@ -98,10 +100,13 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// Run runs the words that follow "hdfs dfs", and returns the exit code. It may set the process's umask.
+// Run runs the words that follow "hdfs dfs", and returns the exit code. It may change the process's umask while it runs.
 func Run(ctx context.Context, files vfs.FS, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	s := &shell{ctx: ctx, files: files, stdin: stdin, stdout: bufio.NewWriter(stdout), stderr: stderr, name: "fs", flags: map[string]bool{}}
 	err := s.run(args)
+	if s.restoreUmask != nil {
+		s.restoreUmask()
+	}
 	if errors.As(err, new(usageError)) {
 		fmt.Fprintf(stderr, "-%s: %v\n", s.name, err)
 		return exitUsage
@@ -188,7 +193,9 @@ func (s *shell) set(setting string) error {
 		if err != nil {
 			return usagef("%s must be octal, such as 022", key)
 		}
-		syscall.Umask(int(mask))
+		if old := syscall.Umask(int(mask)); s.restoreUmask == nil {
+			s.restoreUmask = func() { syscall.Umask(old) }
+		}
 	}
 	return nil
 }
