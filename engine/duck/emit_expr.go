@@ -134,7 +134,7 @@ func (e *emitter) useKernel(identity string, impl functions.Impl, constants []*c
 	if !known || impl.Volatile {
 		number = len(e.program.kernels)
 		e.kernelNumbers[identity] = number
-		e.program.kernels = append(e.program.kernels, newKernel(impl, constants, &e.program.ballast))
+		e.program.kernels = append(e.program.kernels, newKernel(impl, constants))
 	}
 	return e.program.kernels[number].function + "(" + strings.Join(append([]string{strconv.Itoa(number)}, passed...), ", ") + ")"
 }

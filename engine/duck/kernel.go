@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"sync"
-	"sync/atomic"
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
@@ -23,28 +22,13 @@ type kernel struct {
 	result    types.Type
 	volatile  bool
 	frames    sync.Pool
-	ballast   *ballast
 }
 
-// ballast spaces out collections while a long program runs. The live heap is so small that
-// kernels would start one every few batches, which costs them a third of their time.
-type ballast struct {
-	batches   atomic.Int64
-	untouched []byte
-}
-
-func (b *ballast) countBatch() {
-	const longProgram, size = 256, 32 << 20
-	if b.batches.Add(1) == longProgram {
-		b.untouched = make([]byte, size)
-	}
-}
-
-func newKernel(impl functions.Impl, constants []*column.Vector, shared *ballast) *kernel {
+func newKernel(impl functions.Impl, constants []*column.Vector) *kernel {
 	digest := sha256.Sum256(fmt.Append(nil, functions.DuckType(impl.Result), impl.Volatile))
 	return &kernel{
 		function: fmt.Sprintf("go_%x", digest[:8]), compute: impl.Kernel,
-		params: impl.Params, constants: constants, result: impl.Result, volatile: impl.Volatile, ballast: shared,
+		params: impl.Params, constants: constants, result: impl.Result, volatile: impl.Volatile,
 	}
 }
 
@@ -63,7 +47,6 @@ func (k *kernel) call(input api.DataChunk, rows int, output api.Vector) error {
 		}
 	}
 	defer k.frames.Put(f)
-	k.ballast.countBatch()
 	passed := api.IdxT(1)
 	for i, arg := range f.args {
 		if k.constants[i] != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -28,7 +29,6 @@ type Program struct {
 	SQL     string
 	Fields  []types.Field // of its result
 	kernels []*kernel
-	ballast ballast
 	tables  []*GoTable
 }
 
@@ -59,7 +59,17 @@ func (p *Pool) Run(ctx context.Context, program *Program, consume Consumer, prog
 	if err != nil {
 		return err
 	}
-	defer p.put(in)
+	returned := false
+	defer func() {
+		in.broken = in.broken || !returned // a panic leaves the query open
+		p.put(in)
+	}()
+	err = in.run(ctx, program, consume, progress)
+	returned = true
+	return err
+}
+
+func (in *instance) run(ctx context.Context, program *Program, consume Consumer, progress func(float64)) error {
 	for _, k := range program.kernels {
 		if err := in.registerKernel(k); err != nil {
 			return err
@@ -67,9 +77,7 @@ func (p *Pool) Run(ctx context.Context, program *Program, consume Consumer, prog
 	}
 	run := &execution{Program: program}
 	in.current = run
-	stop := in.watch(ctx, progress)
-	err = in.stream(program, consume)
-	stop()
+	err := in.stream(ctx, program, consume, progress)
 	if err != nil {
 		// An abandoned query holds its files and threads until the connection runs another.
 		_ = in.exec("SELECT 1") // a failure marks the instance as broken
@@ -86,17 +94,30 @@ func (p *Pool) Run(ctx context.Context, program *Program, consume Consumer, prog
 	return err
 }
 
-// watch reports progress and interrupts the query when the context ends.
+// The live heap is so small that decoders and kernels would start a collection every few batches, which costs a
+// quarter of their time. So a query that runs for long holds ballast, which is never touched. Unlike a setting of the
+// collector, that leaves the rest of the process alone.
+const (
+	ballastAfter = 30 * time.Millisecond
+	ballastSize  = 32 << 20
+)
+
+// watch reports progress, holds the ballast, and interrupts the query when the context ends.
 func (in *instance) watch(ctx context.Context, progress func(float64)) (stop func()) {
 	done := make(chan struct{})
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		ticker := time.NewTicker(250 * time.Millisecond)
 		defer ticker.Stop()
-		for cancelled := ctx.Done(); ; {
+		var ballast []byte
+		defer func() { runtime.KeepAlive(ballast) }()
+		for cancelled, long := ctx.Done(), time.After(ballastAfter); ; {
 			select {
 			case <-done:
 				return
+			case <-long:
+				ballast = make([]byte, ballastSize)
+				continue
 			case <-cancelled:
 				// DuckDB forgets an interrupt that comes just before a query starts, so it is repeated.
 				cancelled = nil
@@ -119,7 +140,8 @@ func (in *instance) watch(ctx context.Context, progress func(float64)) (stop fun
 	}
 }
 
-func (in *instance) stream(program *Program, consume Consumer) error {
+func (in *instance) stream(ctx context.Context, program *Program, consume Consumer, progress func(float64)) error {
+	defer in.watch(ctx, progress)()
 	var statement api.PreparedStatement
 	defer api.DestroyPrepare(&statement)
 	if api.Prepare(in.conn, program.SQL, &statement) != api.StateSuccess {

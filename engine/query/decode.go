@@ -2,7 +2,6 @@ package query
 
 import (
 	"math"
-	"runtime"
 	"slices"
 
 	"flowd/engine/column"
@@ -16,7 +15,6 @@ const (
 	parallelBytes = 8 << 20
 	// bytesPerValue is a guess, from which DuckDB chooses the order of joins.
 	bytesPerValue = 6
-	maxBallast    = 32 << 20
 )
 
 // decodedTable reads files that Go decodes. Its columns are the set's data, index and offset.
@@ -37,17 +35,10 @@ func decodedTable(format *serde.Format, set fileSet, rowsPerSplit int64, paralle
 	if rowsPerSplit == 0 {
 		rowsPerSplit = math.MaxInt64
 	}
-	// The live heap is so small that decoders would start a collection every few batches, which costs a quarter
-	// of a scan. Ballast spaces them out for this statement alone, and is never touched.
-	var ballast []byte
-	if parallel {
-		ballast = make([]byte, min(size/8, maxBallast))
-	}
 	return &duck.GoTable{
 		Columns: slices.Concat(set.data, []*plan.Column{set.index, set.offset}), Parts: len(splits),
 		EstimatedRows: size/int64(bytesPerValue*max(len(set.data), 1)) + 1, Parallel: parallel && size >= parallelBytes,
 		Open: func(part int, projection []int) (duck.Reader, error) {
-			runtime.KeepAlive(ballast)
 			reader := &splitReader{projection: projection, stored: len(set.data), file: int64(fileOf[part]), remaining: rowsPerSplit}
 			var err error
 			reader.Reader, err = format.Open(splits[part], slices.DeleteFunc(slices.Clone(projection), func(at int) bool { return at >= reader.stored }))
