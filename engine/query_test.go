@@ -23,26 +23,28 @@ func TestQueriesBeyondTheRecord(t *testing.T) {
 	f := newFixture(t)
 	f.prints(pets, "")
 	for query, want := range map[string]string{
-		"SELECT kind FROM pets INTERSECT SELECT 'cat'":                                                        "cat\n",
-		"SELECT kind FROM pets INTERSECT ALL SELECT kind FROM pets WHERE id < 3":                              "cat\ncat\n",
-		"SELECT kind FROM pets EXCEPT SELECT 'cat' ORDER BY kind":                                             "NULL\ndog\n",
-		"SELECT kind FROM pets EXCEPT ALL SELECT 'cat' EXCEPT ALL SELECT NULL ORDER BY 1":                     "cat\ndog\n",
-		"SELECT id FROM pets p WHERE weight > (SELECT avg(weight) FROM pets WHERE kind = p.kind)":             "2\n",
-		"SELECT kind, (SELECT max(id) FROM pets WHERE kind = p.kind) FROM pets p GROUP BY kind ORDER BY kind": "NULL\tNULL\ncat\t2\ndog\t3\n",
-		"SELECT count(*) FROM pets WHERE kind NOT IN (SELECT kind FROM pets WHERE id > 2)":                    "0\n",
-		"SELECT * FROM pets a JOIN (SELECT 3 AS id, 'x' AS tag) b USING (id)":                                 "3\tdog\t20.0\tx\n",
-		"SELECT id FROM pets a FULL JOIN (SELECT 9 AS id) b USING (id) ORDER BY id DESC LIMIT 2":              "9\n4\n",
-		"SELECT kind FROM pets ORDER BY weight DESC LIMIT 1":                                                  "dog\n",
-		"SELECT kind FROM pets GROUP BY kind ORDER BY count(*) DESC LIMIT 1":                                  "cat\n",
-		"SELECT id FROM pets QUALIFY row_number() OVER (ORDER BY weight DESC) = 2":                            "2\n",
-		"SELECT a.id FROM pets a LEFT ANTI JOIN pets b ON a.id = b.id + 1":                                    "1\n",
-		"SELECT b, a FROM (VALUES (1, 'x'), (2.5, NULL)) v (a, b)":                                            "x\t1.0\nNULL\t2.5\n",
-		"SELECT 1 / (SELECT max(weight) - 16 FROM pets)":                                                      "0.25\n",
-		"SELECT id FROM pets LIMIT 1, 2":                                                                      "2\n3\n",
-		"SELECT count(*) FROM (SELECT rand() AS r FROM pets) q WHERE r <> r":                                  "0\n",
+		"SELECT kind FROM pets INTERSECT SELECT 'cat'":                                                                                      "cat\n",
+		"SELECT kind FROM pets INTERSECT ALL SELECT kind FROM pets WHERE id < 3":                                                            "cat\ncat\n",
+		"SELECT kind FROM pets EXCEPT SELECT 'cat' ORDER BY kind":                                                                           "NULL\ndog\n",
+		"SELECT kind FROM pets EXCEPT ALL SELECT 'cat' EXCEPT ALL SELECT NULL ORDER BY 1":                                                   "cat\ndog\n",
+		"SELECT id FROM pets p WHERE weight > (SELECT avg(weight) FROM pets WHERE kind = p.kind)":                                           "2\n",
+		"SELECT kind, (SELECT max(id) FROM pets WHERE kind = p.kind) FROM pets p GROUP BY kind ORDER BY kind":                               "NULL\tNULL\ncat\t2\ndog\t3\n",
+		"SELECT count(*) FROM pets WHERE kind NOT IN (SELECT kind FROM pets WHERE id > 2)":                                                  "0\n",
+		"SELECT * FROM pets a JOIN (SELECT 3 AS id, 'x' AS tag) b USING (id)":                                                               "3\tdog\t20.0\tx\n",
+		"SELECT id FROM pets a FULL JOIN (SELECT 9 AS id) b USING (id) ORDER BY id DESC LIMIT 2":                                            "9\n4\n",
+		"SELECT kind FROM pets ORDER BY weight DESC LIMIT 1":                                                                                "dog\n",
+		"SELECT kind FROM pets GROUP BY kind ORDER BY count(*) DESC LIMIT 1":                                                                "cat\n",
+		"SELECT id FROM pets QUALIFY row_number() OVER (ORDER BY weight DESC) = 2":                                                          "2\n",
+		"SELECT a.id FROM pets a LEFT ANTI JOIN pets b ON a.id = b.id + 1":                                                                  "1\n",
+		"SELECT b, a FROM (VALUES (1, 'x'), (2.5, NULL)) v (a, b)":                                                                          "x\t1.0\nNULL\t2.5\n",
+		"SELECT 1 / (SELECT max(weight) - 16 FROM pets)":                                                                                    "0.25\n",
+		"SELECT id FROM pets LIMIT 1, 2":                                                                                                    "2\n3\n",
+		"SELECT count(*) FROM (SELECT rand() AS r FROM pets) q WHERE r <> r":                                                                "0\n",
+		"WITH k AS (SELECT kind, count(*) n FROM pets GROUP BY kind) SELECT max(n) FROM (SELECT (SELECT min(n) FROM k) unread, n FROM k) q": "2\n",
 	} {
 		f.prints(query, want)
 	}
+	f.fails("SELECT (SELECT max(id) FROM pets WHERE id = p.id) FROM pets p GROUP BY kind", "[Error 10025]")
 	f.fails("SELECT (SELECT id FROM pets)", "More than one row")
 }
 

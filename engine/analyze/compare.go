@@ -100,7 +100,7 @@ func (a *Analyzer) inSet(at syntax.Node, operand plan.Expr, constants []plan.Exp
 		values.AppendFrom(constantOf(a.convert(at, e, operand.Type())), 0)
 		digest.Write(append(values.PrintJSON(nil, i), ','))
 	}
-	return a.apply(at, fmt.Sprintf("in_set_%x", digest.Sum(nil)[:16]), functions.InSet(values), []plan.Expr{operand})
+	return a.apply(at, fmt.Sprintf("%s%x", plan.InSetPrefix, digest.Sum(nil)[:16]), functions.InSet(values), []plan.Expr{operand})
 }
 
 // logical binds AND and OR. A long run of x = 1 OR x = 2 OR ..., as generated scripts have, becomes a set.

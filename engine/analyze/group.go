@@ -100,6 +100,16 @@ func (a *Analyzer) aggregate(input plan.Node, g *grouping) (node plan.Node, regr
 	for _, c := range input.Output() {
 		ungrouped[c] = true
 	}
+	for _, key := range g.keys {
+		delete(ungrouped, key.Column)
+	}
+	refuseUngrouped := func(part plan.Expr) bool {
+		if loose, ok := part.(*plan.Ref); ok && ungrouped[loose.Column] {
+			fail(diag.Errorf(loose.Pos, 10025, "Expression not in GROUP BY key '%s'", loose.Column.Name).
+				WithRemedy("Add it to GROUP BY, or put it inside an aggregate function"))
+		}
+		return false
+	}
 	restate := func(part plan.Expr) plan.Expr {
 		if _, isConstant := part.(*plan.Const); isConstant {
 			return part
@@ -107,9 +117,15 @@ func (a *Analyzer) aggregate(input plan.Node, g *grouping) (node plan.Node, regr
 		if key := g.key(part); key != nil {
 			return ref(key)
 		}
-		if loose, ok := part.(*plan.Ref); ok && ungrouped[loose.Column] {
-			fail(diag.Errorf(loose.Pos, 10025, "Expression not in GROUP BY key '%s'", loose.Column.Name).
-				WithRemedy("Add it to GROUP BY, or put it inside an aggregate function"))
+		switch part := part.(type) {
+		case *plan.Ref:
+			refuseUngrouped(part)
+		case *plan.Subquery:
+			for _, inner := range plan.Find[plan.Node](part.Query) {
+				for _, e := range inner.Expressions() {
+					plan.Any(e, refuseUngrouped)
+				}
+			}
 		}
 		return nil
 	}

@@ -12,13 +12,10 @@ import (
 type usage map[*plan.Column]bool
 
 func usageOf(query Query, shared map[*plan.Named]*plan.Named) usage {
-	used := usage{}
-	for _, first := range shared {
-		used.mark(first.Output())
-	}
-	used.mark(query.Root.Output())
-	used.visit(query.Root, query.Sources)
-	return used
+	walk := usageWalk{used: usage{}, sources: query.Sources, shared: shared, visited: map[*plan.Named]bool{}}
+	walk.used.mark(query.Root.Output())
+	walk.visit(query.Root)
+	return walk.used
 }
 
 func (used usage) mark(columns []*plan.Column) {
@@ -35,15 +32,32 @@ func (used usage) onlyItems(items []plan.Item) []plan.Item {
 	return slices.DeleteFunc(slices.Clone(items), func(item plan.Item) bool { return !used[item.Column] })
 }
 
+type usageWalk struct {
+	used    usage
+	sources map[plan.Node]plan.Node
+	shared  map[*plan.Named]*plan.Named
+	visited map[*plan.Named]bool
+}
+
 // visit marks what an operator reads, once all that read the operator have been visited.
-func (used usage) visit(node plan.Node, sources map[plan.Node]plan.Node) {
-	if replacement, ok := sources[node]; ok {
+func (w usageWalk) visit(node plan.Node) {
+	if replacement, ok := w.sources[node]; ok {
 		node = replacement
 	}
+	used := w.used
 	read := node.Expressions()
 	switch node := node.(type) {
 	case *plan.Project:
 		read = (&plan.Project{Items: used.onlyItems(node.Items)}).Expressions()
+	case *plan.Named:
+		if first, shared := w.shared[node]; shared {
+			if !w.visited[first] {
+				w.visited[first] = true
+				used.mark(first.Output())
+				w.visit(first.Input)
+			}
+			return
+		}
 	case *plan.Distinct:
 		used.mark(node.Output())
 	case *plan.SetOperation:
@@ -65,12 +79,12 @@ func (used usage) visit(node plan.Node, sources map[plan.Node]plan.Node) {
 				if part.Kind != plan.Exists {
 					used.mark(part.Query.Output())
 				}
-				used.visit(part.Query, sources)
+				w.visit(part.Query)
 			}
 			return false
 		})
 	}
 	for _, input := range node.Inputs() {
-		used.visit(input, sources)
+		w.visit(input)
 	}
 }

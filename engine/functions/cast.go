@@ -76,6 +76,8 @@ func castKernel(from, to types.Type, env *Env) Kernel {
 		return castParts(from, to, env)
 	case to.IsText():
 		return castToText(from, to)
+	case from.Kind == types.Char && to.Kind == types.Binary:
+		return Print(from).Kernel // with its padding
 	case from.IsText():
 		return castFromText(to)
 	case from.Kind == types.Timestamp && to.Kind == types.Date:

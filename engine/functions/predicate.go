@@ -2,7 +2,6 @@ package functions
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"flowd/engine/column"
@@ -53,10 +52,11 @@ func compare(sql string) Binder {
 	}
 }
 
-// MatchType is the type in which IN and CASE look for an equal value. Unlike =, they compare a number with a string as text.
+// MatchType is the type in which IN and CASE look for an equal value. Unlike =, they compare a number, date or timestamp
+// with a string as text.
 func MatchType(list ...types.Type) (types.Type, error) {
 	common, ok := types.CommonOf(list...)
-	if !ok || common.Contains(types.Map) || slices.ContainsFunc(list, types.Type.IsTemporal) {
+	if !ok || common.Contains(types.Map) || common.IsTemporal() {
 		return ComparisonType(list...)
 	}
 	return common, nil

@@ -47,6 +47,9 @@ type Call struct {
 // CastName is the Name of a cast.
 const CastName = "cast"
 
+// InSetPrefix starts the Name of an IN whose long list of constants is part of its Impl.
+const InSetPrefix = "in_set_"
+
 // NewCall makes a call.
 func NewCall(name string, impl functions.Impl, args []Expr) *Call {
 	call := &Call{Name: name, Impl: impl, Args: args, size: 1}

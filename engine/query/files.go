@@ -152,11 +152,40 @@ func equatedText(condition plan.Expr, key *plan.Column) string {
 	return ""
 }
 
-// prune keeps the partitions that meet a condition on their keys.
+// prune keeps the partitions that meet a condition on their keys. The default partition of a string key reads as
+// its name, but Hive also tests it as NULL, and so drops it under IS NOT NULL, unless its metastore does the filtering.
 func (s *statement) prune(ctx context.Context, keys []*plan.Column, condition plan.Expr, page []catalog.Partition) ([]catalog.Partition, error) {
+	kept, err := s.matching(ctx, keys, condition, page, false)
+	name := s.DDL.Settings.DynamicPartitions().DefaultName
+	if err != nil || isMetastoreFilter(condition) || !slices.ContainsFunc(kept, func(p catalog.Partition) bool { return slices.Contains(p.Values, name) }) {
+		return kept, err
+	}
+	return s.matching(ctx, keys, condition, kept, true)
+}
+
+// isMetastoreFilter holds for comparisons of keys with constants, and for AND and OR of those.
+func isMetastoreFilter(condition plan.Expr) bool {
+	call, ok := condition.(*plan.Call)
+	if !ok {
+		return false
+	}
+	switch call.Name {
+	case "and", "or":
+		return !slices.ContainsFunc(call.Args, func(arg plan.Expr) bool { return !isMetastoreFilter(arg) })
+	case "not":
+		negated, ok := call.Args[0].(*plan.Call)
+		return ok && negated.Name == "=" && isMetastoreFilter(negated)
+	case "=", "<>", "<", "<=", ">", ">=", "between", "in":
+		variable := slices.DeleteFunc(slices.Clone(call.Args), func(arg plan.Expr) bool { return plan.DependsOnly(arg, nil) })
+		return len(variable) == 1 && len(variable[0].Operands()) == 0
+	}
+	return strings.HasPrefix(call.Name, plan.InSetPrefix)
+}
+
+func (s *statement) matching(ctx context.Context, keys []*plan.Column, condition plan.Expr, page []catalog.Partition, defaultIsNull bool) ([]catalog.Partition, error) {
 	values := &plan.Values{Columns: keys}
 	for i, key := range keys {
-		vector, err := s.keyValues(key.Type, len(page), func(row int) string { return page[row].Values[i] })
+		vector, err := s.keyValues(key.Type, defaultIsNull, len(page), func(row int) string { return page[row].Values[i] })
 		if err != nil {
 			return nil, err
 		}
@@ -176,13 +205,14 @@ func (s *statement) prune(ctx context.Context, keys []*plan.Column, condition pl
 	return kept, err
 }
 
-// keyValues reads the texts of a partition key as its type. The default partition is NULL, but for a string.
-func (s *statement) keyValues(t types.Type, count int, text func(row int) string) (*column.Vector, error) {
+// keyValues reads the texts of a partition key as its type. The default partition is NULL, but for a string
+// only on request.
+func (s *statement) keyValues(t types.Type, defaultIsNull bool, count int, text func(row int) string) (*column.Vector, error) {
 	texts, values := column.New(types.Of(types.String)), column.New(t)
 	null := s.DDL.Settings.DynamicPartitions().DefaultName
 	for row := range count {
 		switch value := types.ValidText(text(row)); {
-		case value == null && !t.IsText():
+		case value == null && (defaultIsNull || !t.IsText()):
 			texts.AppendNull()
 		case t.Kind == types.Boolean && strings.EqualFold(value, "false"):
 			texts.AppendString("") // the only text that casts to false

@@ -183,7 +183,7 @@ func (s *statement) asTable(scan *plan.Scan, set fileSet) (plan.Node, error) {
 		values = append(values, value)
 	}
 	for i, key := range scan.Keys {
-		byFile, err := s.keyValues(key.Type, len(set.files), func(row int) string { return set.files[row].partition.Values[i] })
+		byFile, err := s.keyValues(key.Type, false, len(set.files), func(row int) string { return set.files[row].partition.Values[i] })
 		if err != nil {
 			return nil, err
 		}

@@ -1,0 +1,15 @@
+create table t (id int, k string, d date, ts timestamp, s string);
+insert into t values (1,'b','2024-03-10','2024-03-10 00:00:00','x'),(2,'a','2024-01-01','2024-01-01 10:00:00','y'),(3,'b',null,null,'z'),(4,null,'2024-03-10','2024-03-10 02:30:00.5','w');
+select 3, id from t where ts in ('2024-03-10','2024-03-10 02:30:00.500');
+select 4, id from t where d in ('2024-03-10 00:00:00','2024-1-1');
+select 5, id, case d when '2024-3-10' then 1 else 0 end from t;
+select 6, id from t where d = '2024-3-10';
+select 7, id from t where d < '2024-03';
+select 8, id from t where d >= '20240102';
+select 9, id from t where ts > '2024-03';
+select 10, id from t where d like '2024-03%';
+select 11, id from t where d between '2024-01' and '2024-12';
+select 12, id from t where d = ts;
+select 13, id from t where d = '2024-03-10 10:00:00';
+select 14, id from t where d < '2024-03-10 10:00:00';
+select base64(cast(cast(s as char(5)) as binary)) from t;
