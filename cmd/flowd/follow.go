@@ -24,15 +24,8 @@ func (o *followOptions) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.detach, "detach", false, "leave the run to the server and return at once")
 }
 
-func idOf(run *workflow.Run, err error) (string, error) {
-	if err != nil {
-		return "", err
-	}
-	return run.ID, nil
-}
-
 // follow starts a run, shows its progress, and prints it once it has ended. A signal kills the run.
-func follow(cmd *cobra.Command, b backend, options followOptions, start func() (id string, err error)) error {
+func follow(cmd *cobra.Command, b backend, options followOptions, start func() (*workflow.Run, error)) error {
 	ctx := cmd.Context()
 	_, onServer := b.(*client.Client)
 	if options.detach && !onServer {
@@ -48,14 +41,15 @@ func follow(cmd *cobra.Command, b backend, options followOptions, start func() (
 	}
 	interrupted, stop := signal.NotifyContext(ctx, signals...)
 	defer stop()
-	id, err := start()
+	started, err := start()
 	if err != nil {
 		return err
 	}
+	id, stderr := started.ID, cmd.ErrOrStderr()
+	printWarnings(stderr, started.Warnings)
 	if options.detach {
 		return printStarted(cmd, b, id, options.json)
 	}
-	stderr := cmd.ErrOrStderr()
 	fmt.Fprintf(stderr, "%s run %s\n", time.Now().Format(time.TimeOnly), id)
 	defer context.AfterFunc(interrupted, func() {
 		stop() // a second Ctrl-C ends this process

@@ -77,7 +77,6 @@ func printRun(cmd *cobra.Command, b backend, id string, asJSON bool) (*workflow.
 	r := report{bufio.NewWriter(cmd.OutOrStdout()), func(step workflow.StepRecord) (service.LogPart, error) {
 		return b.Log(cmd.Context(), id, service.LogRequest{Step: step.Name, Item: step.Item, AttemptID: step.AttemptID, Offset: -logTailBytes})
 	}}
-	printWarnings(cmd.ErrOrStderr(), run.Warnings)
 	for _, step := range run.Steps {
 		r.step(step)
 	}
@@ -117,6 +116,8 @@ func (r report) step(step workflow.StepRun) {
 		note = step.SkipReason
 	case step.Attempts > 1:
 		note = display.Count(step.Attempts, "attempt")
+	case step.Action == string(workflow.SubWorkflowAction):
+		note = step.ExternalID
 	}
 	r.lines("", columns(step.Label(), step.ItemValue, step.Action, string(step.Status), display.Elapsed(step.Started, step.Ended), note))
 	for _, statement := range step.Statements {

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"flowd/internal/service"
+	"flowd/workflow"
 )
 
 func newRerunCommand(g *globals) *cobra.Command {
@@ -19,7 +20,7 @@ func newRerunCommand(g *globals) *cobra.Command {
 			if request.Params, err = defines.params(); err != nil {
 				return err
 			}
-			return follow(cmd, b, options, func() (string, error) { return idOf(b.Rerun(cmd.Context(), args[0], request)) })
+			return follow(cmd, b, options, func() (*workflow.Run, error) { return b.Rerun(cmd.Context(), args[0], request) })
 		}),
 	}
 	cmd.Flags().BoolVar(&request.FailedOnly, "failed", false, "keep the steps that succeeded")

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"flowd/internal/service"
+	"flowd/workflow"
 )
 
 func newRunCommand(g *globals) *cobra.Command {
@@ -26,8 +27,8 @@ func newRunCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return follow(cmd, b, options, func() (string, error) {
-				return idOf(b.Submit(cmd.Context(), service.SubmitRequest{Workflow: deployed, Source: source}))
+			return follow(cmd, b, options, func() (*workflow.Run, error) {
+				return b.Submit(cmd.Context(), service.SubmitRequest{Workflow: deployed, Source: source})
 			})
 		}),
 	}

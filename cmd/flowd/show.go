@@ -14,7 +14,10 @@ func newShowCommand(g *globals) *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE: g.withBackend(func(cmd *cobra.Command, b backend, args []string) error {
 			run, err := printRun(cmd, b, args[0], asJSON)
-			if err == nil && !asJSON && run.Error != "" {
+			if err != nil || asJSON {
+				return err
+			}
+			if printWarnings(cmd.ErrOrStderr(), run.Warnings); run.Error != "" {
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), printable(run.Error))
 			}
 			return err
