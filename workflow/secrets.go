@@ -17,18 +17,28 @@ const (
 )
 
 var credentialName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(password|passwd|secret|token|(api|access|secret|private)[._-]?key)$`)
+	return regexp.MustCompile(`(?i)(password|passwd|passphrase|pwd|(^|[._-]|db)pass|(?-i:Pass)|secret|token|(api|access|secret|private)[._-]?key)$`)
+})
+
+// passwordInURL finds user:PASSWORD@ and password=PASSWORD, as connection strings have them.
+var passwordInURL = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)//[^/@:\s]*:([^/@\s]+)@|[?&;](?:\w*password|pwd)=([^&;\s]+)`)
 })
 
 // Secrets are the values that a run's records and logs must not show, longest first.
 type Secrets []string
 
-// Secrets gives the values of the secret parameters, and of the properties that are named like credentials.
+// Secrets gives the values of the secret parameters and of the properties that are named like credentials, and the
+// passwords in URLs.
 func (w *Workflow) Secrets() Secrets {
 	var values []string
 	for name, value := range w.Properties {
 		if w.isSecret(name) {
 			values = append(values, value)
+		} else if strings.Contains(value, "://") {
+			for _, match := range passwordInURL().FindAllStringSubmatch(value, -1) {
+				values = append(values, match[1]+match[2])
+			}
 		}
 	}
 	return Secrets{}.With(values...)
