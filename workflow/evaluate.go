@@ -29,6 +29,9 @@ func (s Scope) Action(step *Step) (*Action, error) {
 		value, err := s.Text(t)
 		return Text{Value: value, Line: t.Line}, err
 	})
+	if err == nil && s.workflow.GuardDeletes {
+		err = s.checkDeletes(step.Action)
+	}
 	if err == nil {
 		err = s.configure(&action)
 	}

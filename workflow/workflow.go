@@ -30,6 +30,10 @@ type Workflow struct {
 	AbortOnExpressionError bool `json:"abort_on_expression_error,omitempty"`
 	// Objects lets expressions use schedule, run, steps and item.
 	Objects bool `json:"objects,omitempty"`
+	// PlainOutputs takes what a step prints as key=value lines, without the escapes of Java's properties.
+	PlainOutputs bool `json:"plain_outputs,omitempty"`
+	// GuardDeletes refuses to delete a path in which an expression has left a part empty.
+	GuardDeletes bool `json:"guard_deletes,omitempty"`
 	// HashExpressions makes #{ begin an expression, as ${ does.
 	HashExpressions bool `json:"hash_expressions,omitempty"`
 	// DropEmptyProperties leaves a property whose value is empty out of an action's configuration.

@@ -36,7 +36,7 @@ func OutputLimit(attempt *scheduler.Attempt) (int, error) {
 	return limit, nil
 }
 
-// Outputs reads captured output as Java properties. size is that of all the output, which is never cut short.
+// Outputs reads captured output as Java properties or plain lines. size is that of all the output, which is never cut short.
 func Outputs(attempt *scheduler.Attempt, captured []byte, size int64) (map[string]string, error) {
 	limit, err := OutputLimit(attempt)
 	if err != nil {
@@ -50,11 +50,24 @@ func Outputs(attempt *scheduler.Attempt, captured []byte, size int64) (map[strin
 	if err != nil {
 		return nil, err
 	}
+	if attempt.Workflow.PlainOutputs && attempt.Spec.Java == nil {
+		return plainOutputs(text), nil
+	}
 	outputs, err := properties.Parse(text)
 	if err != nil {
 		return nil, scheduler.Failf(CodeException, "the captured output is not in the form of Java properties: %w", err)
 	}
 	return outputs, nil
+}
+
+func plainOutputs(text string) map[string]string {
+	outputs := map[string]string{}
+	for line := range strings.Lines(text) {
+		if key, value, found := strings.Cut(line, "="); found {
+			outputs[strings.TrimSpace(key)] = strings.TrimSpace(value)
+		}
+	}
+	return outputs
 }
 
 // WriteConfiguration writes the action's configuration, with the names of its run, into dir and returns the file's path.

@@ -33,6 +33,9 @@ func (e missingError) Error() string {
 	if place := strings.TrimPrefix(e.uri, "file://"); place != e.name {
 		return fmt.Sprintf("%s does not exist (looked for %s)", e.name, place)
 	}
+	if strings.HasPrefix(e.name, "/") {
+		return e.name + " does not exist on the mounts"
+	}
 	return e.name + " does not exist"
 }
 

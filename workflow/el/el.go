@@ -124,21 +124,27 @@ func (t *Template) CheckVariables(scope *Scope) error {
 
 // Evaluate joins the template's text and the values of its expressions. A value is never scanned again.
 func (t *Template) Evaluate(scope *Scope) (string, error) {
+	pieces, err := t.Pieces(scope)
+	return strings.Join(pieces, ""), err
+}
+
+// Pieces gives the template's texts and the values of its expressions, in order.
+func (t *Template) Pieces(scope *Scope) ([]string, error) {
 	if err := t.CheckCalls(scope); err != nil {
-		return "", err
+		return nil, err
 	}
-	var out strings.Builder
-	for _, part := range t.parts {
+	pieces := make([]string, len(t.parts))
+	for i, part := range t.parts {
 		value, err := part.eval(scope)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		if object, ok := value.(Object); ok {
-			return "", fmt.Errorf("%w %s to text: name one of its fields", ErrType, object.Name)
+			return nil, fmt.Errorf("%w %s to text: name one of its fields", ErrType, object.Name)
 		}
-		out.WriteString(ToString(value))
+		pieces[i] = ToString(value)
 	}
-	return out.String(), nil
+	return pieces, nil
 }
 
 // Evaluate parses and evaluates a text.

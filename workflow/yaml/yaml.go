@@ -33,7 +33,7 @@ func Read(file string, data []byte, folder workflow.Folder) (*workflow.Workflow,
 	if err != nil {
 		return nil, err
 	}
-	w := &workflow.Workflow{Objects: true, Snapshot: workflow.Snapshot{Definition: file}}
+	w := &workflow.Workflow{Objects: true, PlainOutputs: true, GuardDeletes: true, Snapshot: workflow.Snapshot{Definition: file}}
 	r := &reader{file: file, folder: folder, workflow: w, references: map[string][]string{}}
 	r.read(value{reader: r, key: "the workflow", line: root.Line, node: root})
 	if err := r.problems.Err(); err != nil {
