@@ -49,6 +49,7 @@ func Mount(router chi.Router, svc *service.Service, guard *auth.Guard, logger *s
 		s := &server{service: svc, guard: guard, logger: logger, api: humachi.New(r, config())}
 		s.addRuns()
 		s.addWorkflows()
+		s.addSchedules()
 		operation(s, http.MethodPost, "/login-links", http.StatusCreated, "Make a login link", s.newLogin)
 	})
 }

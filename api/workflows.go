@@ -13,7 +13,7 @@ type Workflows struct {
 }
 
 func (s *server) addWorkflows() {
-	operation(s, http.MethodPost, "/workflows", http.StatusCreated, "Deploy a workflow", s.deploy)
+	operation(s, http.MethodPost, "/workflows", http.StatusCreated, "Deploy a workflow or a schedule", s.deploy)
 	operation(s, http.MethodGet, "/workflows", http.StatusOK, "List workflows", s.workflows)
 }
 

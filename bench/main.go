@@ -31,6 +31,7 @@ var measures = []measure{
 	{"many", many},
 	{"fanout", fanout},
 	{"server", serverStart},
+	{"schedules", manySchedules},
 	{"script", exampleScript},
 	{"cold", coldStart},
 	{"sqoop", sqoopImport},

@@ -29,12 +29,8 @@ func serverStart(l *lab) ([]row, error) {
 	ready := row{work: "server ready", unit: "ms", flowd: time.Since(began).Seconds() * 1000}
 
 	time.Sleep(2 * time.Second) // as long as the peer rests
-	printed, err := output("", "ps", "-o", "rss=", "-p", strconv.Itoa(server.PID()))
-	if err != nil {
-		return nil, err
-	}
-	kib, err := strconv.ParseFloat(strings.TrimSpace(string(printed)), 64)
-	memory := row{work: "idle server's memory", unit: "MiB", flowd: kib / 1024}
+	resident, err := residentMiB(server)
+	memory := row{work: "idle server's memory", unit: "MiB", flowd: resident}
 	if err != nil || l.noPeers {
 		return []row{ready, memory}, err
 	}
@@ -42,4 +38,13 @@ func serverStart(l *lab) ([]row, error) {
 	ready.peer, ready.peerFigure = "Temporal", 1000*peer.StartSeconds
 	memory.peer, memory.peerFigure = "Temporal", peer.IdleRSSMiB
 	return []row{ready, memory}, err
+}
+
+func residentMiB(server *testserver.Server) (float64, error) {
+	printed, err := output("", "ps", "-o", "rss=", "-p", strconv.Itoa(server.PID()))
+	if err != nil {
+		return 0, err
+	}
+	kib, err := strconv.ParseFloat(strings.TrimSpace(string(printed)), 64)
+	return kib / 1024, err
 }

@@ -29,6 +29,7 @@ type backend interface {
 	Watch(ctx context.Context, id string, report func(workflow.Progress)) error
 	Deploy(context.Context, service.Source) (*workflow.Deployment, error)
 	Workflows(context.Context) ([]workflow.Deployment, error)
+	scheduleBackend
 	Close() error
 }
 

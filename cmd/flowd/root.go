@@ -34,6 +34,8 @@ func newRootCommand() *cobra.Command {
 		newServeCommand(g),
 		newDeployCommand(g),
 		newWorkflowsCommand(g),
+		newBackfillCommand(g),
+		newSLACommand(g),
 		newScheduleCommand(g),
 		newRunsCommand(g),
 		newShowCommand(g),

@@ -10,6 +10,7 @@ func newScheduleCommand(g *globals) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newSchedulePreviewCommand(g))
+	cmd.AddCommand(newSchedulePreviewCommand(g), newScheduleListCommand(g), newScheduleShowCommand(g))
+	cmd.AddCommand(newScheduleControlCommands(g)...)
 	return cmd
 }

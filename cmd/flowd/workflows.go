@@ -30,6 +30,9 @@ func newWorkflowsCommand(g *globals) *cobra.Command {
 				if d.Schedule != nil {
 					row[2] = columns(d.Schedule.Cron, d.Schedule.Timezone)
 				}
+				if d.ScheduleStatus != "" && d.ScheduleStatus != workflow.ScheduleRunning {
+					row[3] = string(d.ScheduleStatus)
+				}
 				if !d.NextRun.IsZero() {
 					row[3] = d.NextRun.Format(time.RFC3339)
 				}

@@ -61,7 +61,7 @@ func TestScheduleFiresEachTimeOnceAcrossRestarts(t *testing.T) {
 		}
 		s.ran("01-02 15:04", want...)
 	}
-	s.clock.Advance(13*time.Hour-time.Second)
+	s.clock.Advance(13*time.Hour - time.Second)
 	expect()
 	s.clock.Advance(time.Second)
 	expect("03-02 01:00")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"flowd/engine"
 	"flowd/internal/service"
 	"flowd/internal/supervisor"
 	"flowd/workflow"
@@ -22,6 +23,7 @@ import (
 
 func TestMain(m *testing.M) {
 	supervisor.RunIfChild()
+	engine.RunWorkerIfChild()
 	if dataDir := os.Getenv(doomedCommand); dataDir != "" {
 		log.Fatal(runDoomedCommand(dataDir, os.Args[1]))
 	}

@@ -84,7 +84,9 @@ type coordinator struct {
 
 var testStart = time.Date(2030, 3, 1, 12, 0, 0, 0, time.UTC)
 
-func hour(n int) string { return testStart.Add(time.Duration(n) * time.Hour).Format("2006-01-02T15:04Z") }
+func hour(n int) string {
+	return testStart.Add(time.Duration(n) * time.Hour).Format("2006-01-02T15:04Z")
+}
 
 func (c coordinator) files() []string {
 	flow := oozie("end")
