@@ -3,8 +3,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -17,7 +15,6 @@ import (
 
 	"flowd/internal/auth"
 	"flowd/internal/service"
-	"flowd/workflow"
 )
 
 // Prefix begins the path of every operation.
@@ -50,7 +47,12 @@ func Mount(router chi.Router, svc *service.Service, guard *auth.Guard, logger *s
 		s.addRuns()
 		s.addWorkflows()
 		s.addSchedules()
-		operation(s, http.MethodPost, "/login-links", http.StatusCreated, "Make a login link", s.newLogin)
+		s.addSteps()
+		s.addEvents()
+		s.addApplications()
+		s.addTables()
+		s.addAccess()
+		r.Get("/docs", s.reference)
 	})
 }
 
@@ -60,8 +62,9 @@ func config() huma.Config {
 	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	c.Security = []map[string][]string{{"token": {}}}
 	c.RejectUnknownQueryParameters = true // a mistyped filter must not look like an answer
-	c.DocsPath = ""                       // that page loads its scripts from another host
+	c.DocsPath = ""                       // huma's page loads its scripts from another host
 	c.SchemasPath, c.CreateHooks = "", nil
+	c.Transformers = []huma.Transformer{withoutValues}
 	return c
 }
 
@@ -80,9 +83,16 @@ func assumeJSON(next http.Handler) http.Handler {
 // response wraps a body in the form that huma wants.
 type response[T any] struct{ Body T }
 
-// operation registers a handler that answers with a JSON body.
-func operation[In, Out any](s *server, method, path string, status int, summary string, handle func(context.Context, *In) (Out, error)) {
-	huma.Register(s.api, huma.Operation{
+// PageQuery is the part of a request that asks for one page of a list.
+type PageQuery struct {
+	Cursor string `query:"cursor" doc:"The next of the page before"`
+	Limit  int    `query:"limit" minimum:"0" doc:"The size of the page: 50 by default, and at most 1000"`
+}
+
+func (q PageQuery) paging() service.Paging { return service.Paging{Cursor: q.Cursor, Limit: q.Limit} }
+
+func describe(method, path string, status int, summary string) huma.Operation {
+	return huma.Operation{
 		OperationID:     strings.ReplaceAll(strings.ToLower(summary), " ", "-"),
 		Summary:         summary,
 		Method:          method,
@@ -90,46 +100,16 @@ func operation[In, Out any](s *server, method, path string, status int, summary 
 		DefaultStatus:   status,
 		MaxBodyBytes:    maxBodyBytes,
 		BodyReadTimeout: bodyReadTimeout,
-	}, func(ctx context.Context, in *In) (*response[Out], error) {
+	}
+}
+
+// operation registers a handler that answers with a JSON body.
+func operation[In, Out any](s *server, method, path string, status int, summary string, handle func(context.Context, *In) (Out, error)) {
+	huma.Register(s.api, describe(method, path, status, summary), func(ctx context.Context, in *In) (*response[Out], error) {
 		out, err := handle(ctx, in)
 		if err != nil {
 			return nil, s.problem(ctx, err)
 		}
 		return &response[Out]{out}, nil
 	})
-}
-
-// problem gives an error its status. Huma writes it as RFC 9457 says.
-func (s *server) problem(ctx context.Context, err error) error {
-	switch {
-	case errors.Is(err, workflow.ErrInvalid):
-		return huma.Error400BadRequest(err.Error())
-	case errors.Is(err, auth.ErrForbidden):
-		return huma.Error403Forbidden(err.Error())
-	case errors.Is(err, workflow.ErrNotFound):
-		return huma.Error404NotFound(err.Error())
-	case errors.Is(err, service.ErrConflict):
-		return huma.Error409Conflict(err.Error())
-	case errors.Is(err, service.ErrShutdown), ctx.Err() != nil:
-		return huma.Error503ServiceUnavailable("the server is shutting down")
-	}
-	s.logger.Error("request failed", "error", err)
-	return huma.Error500InternalServerError(err.Error())
-}
-
-// WriteProblem answers with an error as RFC 9457 says.
-func WriteProblem(w http.ResponseWriter, status int, err error) {
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(huma.NewError(status, err.Error())) // the caller may be gone
-}
-
-// LoginLink logs one browser in to the dashboard.
-type LoginLink struct {
-	Path string `json:"path"`
-}
-
-func (s *server) newLogin(ctx context.Context, _ *struct{}) (LoginLink, error) {
-	path, err := s.guard.NewLogin(ctx)
-	return LoginLink{path}, err
 }

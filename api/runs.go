@@ -1,13 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"flowd/internal/service"
 	"flowd/workflow"
@@ -42,22 +40,22 @@ func (s *server) addRuns() {
 	operation(s, http.MethodPost, "/runs/{id}/suspend", http.StatusOK, "Suspend a run", byID(s.service.Suspend))
 	operation(s, http.MethodPost, "/runs/{id}/resume", http.StatusOK, "Resume a run", byID(s.service.Resume))
 	operation(s, http.MethodPost, "/runs/{id}/rerun", http.StatusOK, "Rerun a run", s.rerun)
-	operation(s, http.MethodGet, "/runs/{id}/steps/{step}/log", http.StatusOK, "Read a step log", s.log)
-	huma.Register(s.api, huma.Operation{
-		OperationID: "follow-a-run", Summary: "Follow a run", Method: http.MethodGet, Path: "/runs/{id}/events",
-		Description: "Server-sent events: the run's progress so far, then each change, until the run ends.",
-	}, s.events)
 }
 
 func byID(call func(context.Context, string) (*workflow.Run, error)) func(context.Context, *RunPath) (*workflow.Run, error) {
 	return func(ctx context.Context, in *RunPath) (*workflow.Run, error) { return call(ctx, in.ID) }
 }
 
-func (s *server) submit(ctx context.Context, in *struct{ Body Submission }) (*workflow.Run, error) {
+type submitInput struct {
+	IdempotencyKey string `header:"Idempotency-Key" doc:"Makes a repetition of this request give the run that the first one started"`
+	Body           Submission
+}
+
+func (s *server) submit(ctx context.Context, in *submitInput) (*workflow.Run, error) {
 	if b := in.Body; b.Workflow+b.App+b.Definition+b.PropertiesFile == "" && len(b.Params) == 0 {
 		return nil, &workflow.Problem{Message: `say what to run, with "workflow", "app" or "definition"`}
 	}
-	return s.service.Submit(ctx, service.SubmitRequest{Workflow: in.Body.Workflow, Source: in.Body.forService()})
+	return s.service.Submit(ctx, service.SubmitRequest{Workflow: in.Body.Workflow, Source: in.Body.forService(), IdempotencyKey: in.IdempotencyKey})
 }
 
 type listInput struct {
@@ -65,13 +63,15 @@ type listInput struct {
 	Workflow string              `query:"workflow"`
 	Plan     workflow.Plan       `query:"plan" doc:"Runs with a statement of this plan type"`
 	Rule     workflow.StrictRule `query:"strict_rule" doc:"Runs with a violation of this rule, enforced or not"`
-	Cursor   string              `query:"cursor" doc:"The next of the page before"`
-	Limit    int                 `query:"limit" minimum:"0"`
+	Since    time.Time           `query:"since" doc:"Runs created at or after this time"`
+	Until    time.Time           `query:"until" doc:"Runs created before this time"`
+	PageQuery
 }
 
 func (s *server) list(ctx context.Context, in *listInput) (service.RunPage, error) {
 	return s.service.List(ctx, service.ListRequest{
-		Status: in.Status, Workflow: in.Workflow, Plan: in.Plan, Rule: in.Rule, Cursor: in.Cursor, Limit: in.Limit,
+		Status: in.Status, Workflow: in.Workflow, Plan: in.Plan, Rule: in.Rule,
+		Since: in.Since, Until: in.Until, Cursor: in.Cursor, Limit: in.Limit,
 	})
 }
 
@@ -84,13 +84,21 @@ func (s *server) get(ctx context.Context, in *getInput) (*workflow.Run, error) {
 	if in.Wait == "" {
 		return s.service.Get(ctx, in.ID)
 	}
-	wait, err := time.ParseDuration(in.Wait)
-	if err != nil || wait < 0 {
-		return nil, &workflow.Problem{Message: fmt.Sprintf("wait is %q, and must be a duration such as 30s or 5m", in.Wait)}
+	wait, err := parseWait(in.Wait)
+	if err != nil {
+		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, min(wait, maxWait))
+	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	return s.service.Wait(ctx, in.ID)
+}
+
+func parseWait(text string) (time.Duration, error) {
+	wait, err := time.ParseDuration(cmp.Or(text, "0"))
+	if err != nil || wait < 0 {
+		return 0, &workflow.Problem{Message: fmt.Sprintf("wait is %q, and must be a duration such as 30s or 5m", text)}
+	}
+	return min(wait, maxWait), nil
 }
 
 type rerunInput struct {
@@ -104,35 +112,4 @@ func (s *server) rerun(ctx context.Context, in *rerunInput) (*workflow.Run, erro
 		request = service.RerunRequest{FailedOnly: b.FailedOnly, Skip: b.Skip, Params: b.Params}
 	}
 	return s.service.Rerun(ctx, in.ID, request)
-}
-
-type logInput struct {
-	RunPath
-	Step      string `path:"step"`
-	Item      int    `query:"item" minimum:"0" doc:"The repetition, from 1, of a step that runs for each value of a list"`
-	AttemptID string `query:"attempt_id" doc:"By default the latest attempt"`
-	Offset    int64  `query:"offset" doc:"The next of the part before; a negative one counts from the end"`
-}
-
-func (s *server) log(ctx context.Context, in *logInput) (service.LogPart, error) {
-	return s.service.Log(ctx, in.ID, service.LogRequest{Step: in.Step, Item: in.Item, AttemptID: in.AttemptID, Offset: in.Offset})
-}
-
-func (s *server) events(ctx context.Context, in *RunPath) (*huma.StreamResponse, error) {
-	if _, err := s.service.Get(ctx, in.ID); err != nil {
-		return nil, s.problem(ctx, err)
-	}
-	return &huma.StreamResponse{Body: func(stream huma.Context) {
-		stream.SetHeader("Content-Type", "text/event-stream")
-		w := stream.BodyWriter()
-		// A stream that stops before the run has ended tells the caller that it broke.
-		_ = s.service.Watch(ctx, in.ID, func(progress workflow.Progress) {
-			if data, err := json.Marshal(progress); err == nil {
-				fmt.Fprintf(w, "data: %s\n\n", data)
-			}
-			if flusher, ok := w.(http.Flusher); ok {
-				flusher.Flush()
-			}
-		})
-	}}, nil
 }

@@ -18,6 +18,15 @@ func (s *Store) Run(ctx context.Context, id string) (workflow.Run, error) {
 	})
 }
 
+// Submitted finds the run that was started under an idempotency key, with the digest of its request.
+func (s *Store) Submitted(ctx context.Context, key string) (id, digest string, err error) {
+	id, err = read(ctx, s, func(c *session) (id string, err error) {
+		err = c.row(`SELECT id, digest FROM submissions JOIN runs ON seq = run WHERE key = $1`, key).Scan(&id, &digest)
+		return id, notFound(err, "submission", key)
+	})
+	return id, digest, err
+}
+
 // Definition reads the workflow of a run's latest rerun, with its properties.
 func (s *Store) Definition(ctx context.Context, id string) (*workflow.Workflow, error) {
 	return read(ctx, s, func(c *session) (*workflow.Workflow, error) {

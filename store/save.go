@@ -71,6 +71,9 @@ func (c *session) openRun(change *scheduler.Change, owner string) (seq int64, er
 	if errors.Is(err, sql.ErrNoRows) {
 		return 0, fmt.Errorf("%w: run %s has been started again already", scheduler.ErrConflict, run.ID)
 	}
+	if err == nil && run.Submission.Key != "" {
+		err = c.exec(`INSERT INTO submissions (key, digest, run) VALUES ($1, $2, $3)`, run.Submission.Key, run.Submission.Digest, seq)
+	}
 	return seq, err
 }
 

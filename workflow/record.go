@@ -84,10 +84,19 @@ type Run struct {
 	ErrorCode string `json:"error_code,omitempty"`
 	Error     string `json:"error,omitempty"`
 
+	// Submission is set in a new run that was asked for with an idempotency key.
+	Submission Submission `json:"-"`
+
 	// Params, Warnings and Steps are filled in when one run is asked for, and not in lists.
 	Params   map[string]string `json:"params,omitempty"`
 	Warnings []Problem         `json:"warnings,omitempty"`
 	Steps    []StepRun         `json:"steps,omitempty"`
+}
+
+// Submission identifies a request that must start only one run, however often it is sent.
+type Submission struct {
+	// Key is the caller's name for the request, and Digest is a hash of what it asked for.
+	Key, Digest string
 }
 
 // Parent is the step that started a run as its sub-workflow.

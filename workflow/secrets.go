@@ -3,10 +3,9 @@ package workflow
 import (
 	"cmp"
 	"maps"
-	"regexp"
+	"reflect"
 	"slices"
 	"strings"
-	"sync"
 )
 
 const (
@@ -16,49 +15,49 @@ const (
 	shortestSecret = 4
 )
 
-var credentialName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(password|passwd|passphrase|pwd|(^|[._-]|db)pass|(?-i:Pass)|secret|token|(api|access|secret|private)[._-]?key)$`)
-})
-
-// passwordInURL finds user:PASSWORD@ and password=PASSWORD, as connection strings have them.
-var passwordInURL = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)//[^/@:\s]*:([^/@\s]+)@|[?&;](?:\w*password|pwd)=([^&;\s]+)`)
-})
-
 // Secrets are the values that a run's records and logs must not show, longest first.
 type Secrets []string
 
-// Secrets gives the values of the secret parameters and of the properties that are named like credentials, and the
-// passwords in URLs.
+// Secrets gives the credentials that the definition holds, the values of the secret parameters and of the
+// properties that are named like credentials, and the passwords in the other properties' URLs.
 func (w *Workflow) Secrets() Secrets {
 	var values []string
 	for name, value := range w.Properties {
 		if w.isSecret(name) {
 			values = append(values, value)
-		} else if strings.Contains(value, "://") {
-			for _, match := range passwordInURL().FindAllStringSubmatch(value, -1) {
-				values = append(values, match[1]+match[2])
-			}
+		} else {
+			values = append(values, CredentialsIn(value)...)
 		}
 	}
-	return Secrets{}.With(values...)
+	return w.Credentials.With(values...)
 }
 
-// With returns a copy that holds more secrets.
+// With returns the secrets and some more. It does not change s.
 func (s Secrets) With(values ...string) Secrets {
-	secrets := slices.Clone(s)
+	secrets := slices.Clip(s)
 	for _, value := range values {
 		if len(value) >= shortestSecret && value != "true" && value != "false" {
 			secrets = append(secrets, value)
 		}
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	return secrets
+	if len(secrets) == len(s) {
+		return s
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
+	return slices.Compact(secrets)
+}
+
+// AlsoSpelled adds each secret as it looks once it is escaped in some way.
+func (s Secrets) AlsoSpelled(escape func(string) string) Secrets {
+	spelled := make([]string, len(s))
+	for i, secret := range s {
+		spelled[i] = escape(secret)
+	}
+	return s.With(spelled...)
 }
 
 func (w *Workflow) isSecret(name string) bool {
-	return credentialName().MatchString(name) ||
-		slices.ContainsFunc(w.Params, func(p Param) bool { return p.Secret && p.Name == name })
+	return IsCredentialName(name) || slices.ContainsFunc(w.Params, func(p Param) bool { return p.Secret && p.Name == name })
 }
 
 // ShownProperties gives the properties with their secrets masked.
@@ -72,6 +71,28 @@ func (w *Workflow) ShownProperties() map[string]string {
 	return shown
 }
 
+// Shown gives a copy of the workflow with every secret masked: in its properties, its steps and its files, which
+// are then UTF-8.
+func (w *Workflow) Shown() *Workflow {
+	shown, secrets := *w, w.Secrets()
+	shown.Properties, shown.Submitted, shown.Credentials = w.ShownProperties(), nil, nil
+	// A definition's own file has its values as XML or YAML writes them.
+	secrets = secrets.AlsoSpelled(strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace).
+		AlsoSpelled(strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace).AlsoSpelled(strings.NewReplacer("'", "''").Replace)
+	mask := func(t Text) (Text, error) {
+		t.Value = secrets.Mask(t.Value)
+		return t, nil
+	}
+	_ = rewriteTexts(reflect.ValueOf(&shown.Steps).Elem(), mask) // it fails only if mask does
+	_ = rewriteTexts(reflect.ValueOf(&shown.Params).Elem(), mask)
+	shown.Warnings = secrets.MaskProblems(w.Warnings)
+	shown.Snapshot.Files = make(map[string]File, len(w.Snapshot.Files))
+	for name, file := range w.Snapshot.Files {
+		shown.Snapshot.Files[name] = File{Data: []byte(secrets.Mask(file.Text()))}
+	}
+	return &shown
+}
+
 // Mask hides the secrets in a text.
 func (s Secrets) Mask(text string) string {
 	for _, secret := range s {
@@ -80,12 +101,53 @@ func (s Secrets) Mask(text string) string {
 	return text
 }
 
-// Blot is Mask for a text whose offsets must stay as they are.
-func (s Secrets) Blot(text string) string {
+// MaskPart masks the start of a stream's unmasked bytes, and holds back the rest, which may be where a secret begins.
+func (s Secrets) MaskPart(text string) (done, held string) {
+	cut := len(text)
 	for _, secret := range s {
-		text = strings.ReplaceAll(text, secret, strings.Repeat("*", len(secret)))
+		for start := max(len(text)-len(secret)+1, 0); start < cut; start++ {
+			if strings.HasPrefix(secret, text[start:]) {
+				cut = start
+			}
+		}
 	}
-	return text
+	// A whole secret that lies across the cut is masked now.
+	for _, secret := range s {
+		from := max(cut-len(secret)+1, 0)
+		if at := strings.Index(text[from:], secret); at >= 0 && from+at < cut {
+			cut = from + at + len(secret)
+		}
+	}
+	return s.Mask(text[:cut]), text[cut:]
+}
+
+// MaskError masks an error's text, and keeps its identity.
+func (s Secrets) MaskError(err error) error {
+	if err == nil {
+		return nil
+	}
+	if text := s.Mask(err.Error()); text != err.Error() {
+		return maskedError{text, err}
+	}
+	return err
+}
+
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e maskedError) Error() string { return e.text }
+
+func (e maskedError) Unwrap() error { return e.cause }
+
+// MaskProblems masks a copy of some problems.
+func (s Secrets) MaskProblems(problems []Problem) []Problem {
+	problems = slices.Clone(problems)
+	for i := range problems {
+		problems[i].Message = s.Mask(problems[i].Message)
+	}
+	return problems
 }
 
 // MaskValues masks a map's values. It does not change the map.
@@ -106,14 +168,14 @@ func (s Secrets) MaskStatement(statement Statement) Statement {
 		return statement
 	}
 	statement.Text, statement.Expanded, statement.Error = s.Mask(statement.Text), s.Mask(statement.Expanded), s.Mask(statement.Error)
-	statement.Warnings = s.maskAll(statement.Warnings)
+	statement.PlanReason, statement.Warnings = s.Mask(statement.PlanReason), s.maskAll(statement.Warnings)
 	statement.Strict = slices.Clone(statement.Strict)
 	for i := range statement.Strict {
 		statement.Strict[i].Message = s.Mask(statement.Strict[i].Message)
 	}
 	if statement.Result != nil {
 		result := *statement.Result
-		result.Rows = slices.Clone(result.Rows)
+		result.Columns, result.Rows = s.maskAll(result.Columns), slices.Clone(result.Rows)
 		for i, row := range result.Rows {
 			result.Rows[i] = s.maskAll(row)
 		}

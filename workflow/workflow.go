@@ -45,6 +45,8 @@ type Workflow struct {
 	Submitted map[string]string `json:"submitted,omitempty"`
 
 	Snapshot Snapshot `json:"snapshot"`
+	// Credentials are the passwords that are written in the definition and its files.
+	Credentials Secrets `json:"credentials,omitempty"`
 	// Warnings tell of what is accepted but may not do what its author meant.
 	Warnings []Problem `json:"warnings,omitempty"`
 }

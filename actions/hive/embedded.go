@@ -49,11 +49,13 @@ func (e *embedded) newSession(ctx context.Context, config engine.SessionConfig) 
 func (e *embedded) close() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.pool != nil {
-		e.pool.Close()
+	opened, pool := e.engine, e.pool
+	e.engine, e.pool = nil, nil
+	if pool != nil {
+		pool.Close()
 	}
-	if e.engine == nil {
+	if opened == nil {
 		return nil
 	}
-	return e.engine.Close()
+	return opened.Close()
 }

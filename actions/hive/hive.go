@@ -97,7 +97,12 @@ func (a *Action) forget(ctx context.Context, attempt *scheduler.Attempt) error {
 
 // folder is the working folder. Attempts share it, since a resumed script may read what it wrote there before.
 func (a *Action) folder(attempt *scheduler.Attempt) string {
-	return filepath.Join(a.config.DataDir, "work", fmt.Sprintf("hive-%.16x", sha256.Sum256([]byte(attempt.JournalKey()))))
+	return filepath.Join(a.config.DataDir, "work", WorkFolder(attempt))
+}
+
+// WorkFolder is the name of an attempt's folder in DATA/work.
+func WorkFolder(attempt *scheduler.Attempt) string {
+	return fmt.Sprintf("hive-%.16x", sha256.Sum256([]byte(attempt.JournalKey())))
 }
 
 func (a *Action) attempt(ctx context.Context, attempt *scheduler.Attempt, fromTop bool) (scheduler.Result, error) {
@@ -125,12 +130,12 @@ func (a *Action) attempt(ctx context.Context, attempt *scheduler.Attempt, fromTo
 	}
 	call.session.FS = attempt.Files.WithLocal(folder).WithWorkDir(folder)
 	call.session.Env, call.session.Journal = a.config.Env.With(variables...), attempt.JournalKey()
-	report := newReport(attempt, call.warnings)
+	report := &report{attempt: attempt, warnings: call.warnings}
 	err = a.runScripts(ctx, call.session, scripts, report.sink())
 	if err != nil && ctx.Err() != nil {
 		return report.result(), context.Cause(ctx)
 	} else if err != nil {
-		return report.result(), &scheduler.Failure{Code: errorCode(attempt, err), Err: report.masked(err)}
+		return report.result(), &scheduler.Failure{Code: errorCode(attempt, err), Err: err}
 	}
 	return report.result(), nil
 }

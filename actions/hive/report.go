@@ -1,9 +1,7 @@
 package hive
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,41 +13,28 @@ import (
 
 // Statement gives an engine's record the form in which runs keep it.
 func Statement(record *engine.Record) workflow.Statement {
-	return statement(record, func(text string) string { return text })
-}
-
-// statement passes every text that may hold a parameter's value through mask.
-func statement(record *engine.Record, mask func(string) string) workflow.Statement {
-	maskAll := func(texts []string) (masked []string) {
-		for _, text := range texts {
-			masked = append(masked, mask(text))
-		}
-		return masked
-	}
 	s := workflow.Statement{
-		Index: record.Index, Line: record.Line, Column: record.Column, Text: mask(record.Text), Expanded: mask(record.Expanded),
+		Index: record.Index, Line: record.Line, Column: record.Column, Text: record.Text, Expanded: record.Expanded,
 		Substitution: workflow.Substitution{
 			Mode: string(record.Substitution.Mode), Passes: record.Substitution.Passes,
 			Unresolved: record.Substitution.Unresolved, Variables: record.Substitution.Variables,
 		},
-		Plan: workflow.Plan(record.Plan), PlanReason: mask(record.PlanReason), Strict: []workflow.StrictFinding{},
+		Plan: workflow.Plan(record.Plan), PlanReason: record.PlanReason, Strict: []workflow.StrictFinding{},
 		Rows: record.Rows, PartitionsRead: int64(record.PartitionsRead), BytesRead: record.BytesRead,
 		Started: record.Started, DurationMS: float64(record.Duration) / float64(time.Millisecond),
-		Warnings: maskAll(record.Warnings), Error: mask(record.Error),
+		Warnings: record.Warnings, Error: record.Error,
 	}
 	for _, finding := range record.Strict {
 		s.Strict = append(s.Strict, workflow.StrictFinding{
 			Rule: workflow.StrictRule(finding.Rule), Enforced: finding.Enforced, Line: finding.Line, Column: finding.Column,
-			Message: mask(finding.Explanation()),
+			Message: finding.Explanation(),
 		})
 	}
 	if record.Columns != nil || record.Result != nil {
 		s.Result = &workflow.ResultRows{
 			Columns: append([]string{}, record.Columns...), Rows: [][]string{}, Truncated: record.Rows > int64(len(record.Result)),
 		}
-		for _, row := range record.Result {
-			s.Result.Rows = append(s.Result.Rows, maskAll(row))
-		}
+		s.Result.Rows = append(s.Result.Rows, record.Result...)
 	}
 	return s
 }
@@ -57,27 +42,13 @@ func statement(record *engine.Record, mask func(string) string) workflow.Stateme
 // report passes what an attempt's scripts produce to its log and its records.
 type report struct {
 	attempt  *scheduler.Attempt
-	secrets  *strings.Replacer
 	warnings []string // for the first statement
 	printed  strings.Builder
 	rows     string // of the last query or write
 }
 
-func newReport(attempt *scheduler.Attempt, warnings []string) *report {
-	var secrets []string
-	for _, param := range attempt.Workflow.Params {
-		if value := attempt.Workflow.Properties[param.Name]; param.Secret && value != "" {
-			secrets = append(secrets, value, engine.Escaped(value))
-		}
-	}
-	// The longest first, in case one secret begins with another.
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, secret := range secrets {
-		pairs = append(pairs, secret, "***")
-	}
-	return &report{attempt: attempt, secrets: strings.NewReplacer(pairs...), warnings: warnings}
-}
+// Escape implements scheduler.Escaper: it is how a value looks between quotes in a statement.
+func (*Action) Escape(value string) string { return engine.Escaped(value) }
 
 // logBatch is how many bytes of rows are written to the log at once.
 const logBatch = 64 << 10
@@ -98,7 +69,7 @@ func (r *report) sink() engine.Sink {
 
 func (r *report) finished(record *engine.Record) error {
 	record.Warnings, r.warnings = append(r.warnings, record.Warnings...), nil
-	r.attempt.Statement(statement(record, r.secrets.Replace))
+	r.attempt.Statement(Statement(record))
 	if record.Error == "" && (record.Plan == engine.PlanFetch || record.Plan == engine.PlanJob) {
 		r.rows = strconv.FormatInt(record.Rows, 10)
 	}
@@ -112,7 +83,7 @@ func (r *report) finished(record *engine.Record) error {
 }
 
 func (r *report) flush() error {
-	_, err := r.attempt.Log.Write([]byte(r.secrets.Replace(r.printed.String())))
+	_, err := r.attempt.Log.Write([]byte(r.printed.String()))
 	r.printed.Reset()
 	return err
 }
@@ -122,12 +93,4 @@ func (r *report) result() scheduler.Result {
 		return scheduler.Result{}
 	}
 	return scheduler.Result{Outputs: map[string]string{"rows": r.rows}}
-}
-
-// masked keeps an error as it is unless it holds a secret.
-func (r *report) masked(err error) error {
-	if text := r.secrets.Replace(err.Error()); text != err.Error() {
-		return errors.New(text)
-	}
-	return err
 }

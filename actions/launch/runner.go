@@ -101,7 +101,8 @@ func (r *Runner) Run(ctx context.Context, attempt *scheduler.Attempt) (scheduler
 	}
 	handle, err := r.supervisor.Start(attempt.ID, supervisor.Process{
 		Path: command.Path, Args: command.Args, Env: command.Env, Dir: site.Dir,
-		Log: attempt.Log.Path, MaxLog: attempt.Log.Limit, MaxCapture: command.Capture, KillGrace: killGrace,
+		Log: attempt.Log.Path, MaxLog: attempt.Log.Limit, Secrets: attempt.Log.Secrets,
+		MaxCapture: command.Capture, KillGrace: killGrace,
 	})
 	if err != nil {
 		return scheduler.Result{}, err

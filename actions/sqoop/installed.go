@@ -61,6 +61,6 @@ func (p installed) Command(attempt *scheduler.Attempt, site launch.Site) (launch
 
 func (installed) Result(attempt *scheduler.Attempt, _ launch.Site, exit supervisor.Exit) (scheduler.Result, error) {
 	words, _ := arguments(attempt.Spec) // Command has read them
-	exit.Tail = []byte(attempt.Workflow.Secrets().With(passwordsIn(words)...).Mask(string(exit.Tail)))
+	exit.Tail = []byte(attempt.Log.Secrets.With(passwordsIn(words)...).Mask(string(exit.Tail)))
 	return scheduler.Result{}, launch.ExitError("sqoop", exit, codeFailed)
 }

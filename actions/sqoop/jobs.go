@@ -13,6 +13,7 @@ import (
 
 	"flowd/actions/sqoop/command"
 	"flowd/actions/sqoop/database"
+	"flowd/workflow"
 )
 
 // savedJob is a command that runs by its name. Only the holder of its lock reads or writes it.
@@ -142,7 +143,7 @@ func (t *task) showJob(name string, job *savedJob) {
 	shown := slices.Clone(job.Line[1:])
 	for _, password := range passwordsIn(job.Line) {
 		for i, word := range shown {
-			if i > 0 && strings.HasSuffix(shown[i-1], "-password") || passwordInText().MatchString(word) {
+			if i > 0 && strings.HasSuffix(shown[i-1], "-password") || workflow.CredentialsIn(word) != nil {
 				shown[i] = strings.ReplaceAll(word, password, "***")
 			}
 		}

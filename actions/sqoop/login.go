@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +16,7 @@ import (
 	"flowd/actions/sqoop/database"
 	"flowd/internal/java/keystore"
 	"flowd/internal/vfs"
+	"flowd/workflow"
 )
 
 const (
@@ -121,20 +120,11 @@ func (t *task) fromKeystore(provider, alias string) ([]byte, error) {
 	return secret, nil
 }
 
-// passwordInText finds one in a URL's parameters or before its host, and in the value of -D.
-var passwordInText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:password|pwd)=([^&;]+)|//[^/:@]*:([^/]+)@|:(?:thin|oci):[^/@]+/([^@]+)@`)
-})
-
 // passwordsIn finds the passwords that are written in a command.
 func passwordsIn(line command.Line) []string {
 	passwords := slices.Concat(line.Values("password"), line.Values("meta-password"), line.Values("hs2-password"))
 	for _, word := range line {
-		for _, match := range passwordInText().FindAllStringSubmatch(word, -1) {
-			written := cmp.Or(match[1:]...)
-			plain, _ := url.QueryUnescape(written)
-			passwords = append(passwords, written, plain)
-		}
+		passwords = append(passwords, workflow.CredentialsIn(word)...)
 	}
 	return slices.DeleteFunc(passwords, func(password string) bool { return password == "" })
 }

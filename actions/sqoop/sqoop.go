@@ -81,7 +81,7 @@ func (a *Action) Release(attempt *scheduler.Attempt, last bool) {
 
 func (a *Action) newTask(attempt *scheduler.Attempt) *task {
 	return &task{
-		Attempt: attempt, state: a.state, settings: a.settings, secrets: attempt.Workflow.Secrets(),
+		Attempt: attempt, state: a.state, settings: a.settings, secrets: attempt.Log.Secrets,
 		folder: filepath.Join(a.state.dataDir, "work", "sqoop-"+attempt.ID), journal: &journal{Attempt: attempt.ID},
 	}
 }

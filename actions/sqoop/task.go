@@ -140,16 +140,6 @@ func (t *task) logf(format string, args ...any) {
 	_, _ = io.WriteString(t.Log, t.secrets.Mask(fmt.Sprintf(format, args...))+"\n")
 }
 
-// maskedError hides passwords and keeps an error's identity.
-type maskedError struct {
-	text  string
-	cause error
-}
-
-func (e maskedError) Error() string { return e.text }
-
-func (e maskedError) Unwrap() error { return e.cause }
-
 // failure gives an error the form in which the run keeps it.
 func (t *task) failure(ctx context.Context, err error) error {
 	if err == nil {
@@ -158,16 +148,16 @@ func (t *task) failure(ctx context.Context, err error) error {
 	if ctx.Err() != nil && !errors.Is(err, scheduler.ErrOutcomeUnknown) {
 		return context.Cause(ctx)
 	}
-	code, text := codeFailed, err.Error()
+	code := codeFailed
 	if coded, ok := errors.AsType[*scheduler.Failure](err); ok {
 		code = coded.Code
 	} else {
-		text = fmt.Sprintf("%s: %s", t.Step.Position, text)
+		err = fmt.Errorf("%s: %w", t.Step.Position, err)
 	}
 	if strings.ContainsAny(t.Spec.Sqoop.Command.Value, `"'`) && !splitsLikeShell(t.Spec) {
-		text += "\nA <command> is split at every space, between quotes too. Give each argument in an <arg> of its own, or set " +
-			splitterKey + "=true"
+		err = fmt.Errorf("%w\nA <command> is split at every space, between quotes too. Give each argument in an <arg> of its own, or set %s=true",
+			err, splitterKey)
 	}
-	t.logf("FAILED: %s", text)
-	return &scheduler.Failure{Code: code, Err: maskedError{t.secrets.Mask(text), err}}
+	t.logf("FAILED: %s", err)
+	return &scheduler.Failure{Code: code, Err: t.secrets.MaskError(err)}
 }

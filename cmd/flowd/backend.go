@@ -30,7 +30,40 @@ type backend interface {
 	Deploy(context.Context, service.Source) (*workflow.Deployment, error)
 	Workflows(context.Context) ([]workflow.Deployment, error)
 	scheduleBackend
+	inspector
+	administration
 	Close() error
+}
+
+// inspector is the part of a backend that shows what it holds.
+type inspector interface {
+	LogTails(ctx context.Context, id string) (map[string]service.LogPart, error)
+	Application(ctx context.Context, id string) (service.Application, error)
+	Workflow(ctx context.Context, name string, version int) (service.WorkflowVersion, error)
+	Versions(ctx context.Context, name string, paging service.Paging) (service.VersionPage, error)
+	Tables(ctx context.Context, database string, paging service.Paging) (service.TablePage, error)
+	Table(context.Context, service.TableName) (service.Table, error)
+	Partitions(context.Context, service.TableName, service.Paging) (service.PartitionPage, error)
+	SampleRows(context.Context, service.TableName) (workflow.ResultRows, error)
+}
+
+// administration is the part of a backend that concerns access.
+type administration interface {
+	CreateToken(context.Context, service.TokenRequest) (service.NewToken, error)
+	RevokeToken(ctx context.Context, name string) (auth.Token, error)
+	Tokens(context.Context) ([]auth.Token, error)
+	Audit(context.Context, service.AuditRequest) (service.AuditPage, error)
+}
+
+// withServer is withBackend for a command that only a running server can answer.
+func (g *globals) withServer(run func(*cobra.Command, *client.Client, []string) error) func(*cobra.Command, []string) error {
+	return g.withBackend(func(cmd *cobra.Command, b backend, args []string) error {
+		server, onServer := b.(*client.Client)
+		if !onServer {
+			return usagef("no server runs on this data folder: start one with 'flowd serve', or name one with FLOWD_URL")
+		}
+		return run(cmd, server, args)
+	})
 }
 
 // withBackend makes a command's RunE from a function that needs the data folder.
@@ -45,6 +78,9 @@ func (g *globals) withBackend(run func(*cobra.Command, backend, []string) error)
 }
 
 func (g *globals) openBackend(ctx context.Context) (backend, error) {
+	if g.remoteURL() != "" {
+		return g.connectRemote()
+	}
 	dir, server, err := g.findServer()
 	if err != nil {
 		return nil, err
@@ -61,11 +97,7 @@ func (g *globals) openBackend(ctx context.Context) (backend, error) {
 	if g.memoryLimit != 0 {
 		return nil, usagef("--memory-limit is set by the server that holds %s: leave the flag out, or restart the server with it", dir)
 	}
-	token, err := auth.ReadToken(dir)
-	if err != nil {
-		return nil, err
-	}
-	return client.New(server.URL, token), nil
+	return server.Connect(dir)
 }
 
 // findServer returns the data folder and the server that holds it, if any. It refuses mounts that the server lacks.

@@ -31,9 +31,10 @@ func newResumeCommand(g *globals) *cobra.Command {
 func newControlCommand(g *globals, name, short string, change func(backend, context.Context, string) (*workflow.Run, error)) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   name + " RUN",
-		Short: short,
-		Args:  cobra.ExactArgs(1),
+		Use:     name + " RUN",
+		Short:   short,
+		Example: "  flowd " + name + " " + exampleRun,
+		Args:    cobra.ExactArgs(1),
 		RunE: g.withBackend(func(cmd *cobra.Command, b backend, args []string) error {
 			run, err := change(b, cmd.Context(), args[0])
 			if err != nil {

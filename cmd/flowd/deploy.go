@@ -13,15 +13,16 @@ func newDeployCommand(g *globals) *cobra.Command {
 	var flags sourceFlags
 	var asNew, asJSON bool
 	cmd := &cobra.Command{
-		Use:     "deploy APP",
-		Short:   "Register a workflow with its schedule, or start a coordinator or a bundle",
-		Example: "  flowd deploy daily-sales\n  flowd deploy apps/etl/coordinator.xml -c job.properties",
-		Args:    cobra.MaximumNArgs(1),
+		Use:   "deploy APP",
+		Short: "Register a workflow with its schedule, or start a coordinator or a bundle",
+		Example: "  flowd deploy daily-sales\n  flowd deploy apps/etl/coordinator.xml -c job.properties\n" +
+			"  flowd deploy apps/etl -c job.properties --allow 'day=\\d{8}'",
+		Args: cobra.MaximumNArgs(1),
 		RunE: g.withBackend(func(cmd *cobra.Command, b backend, args []string) error {
 			if flags.missing(args) {
 				return usagef("name what to deploy: flowd deploy APP")
 			}
-			source, err := flags.source(args)
+			source, err := g.source(cmd.Context(), b, &flags, args)
 			if err != nil {
 				return err
 			}
@@ -38,6 +39,7 @@ func newDeployCommand(g *globals) *cobra.Command {
 	}
 	flags.add(cmd)
 	cmd.Flags().BoolVar(&asNew, "new", false, "start a coordinator or a bundle as a new job, in place of updating one of its name and path")
+	flags.addAllow(cmd)
 	addJSONFlag(cmd, &asJSON)
 	return cmd
 }

@@ -3,75 +3,123 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"flowd/internal/service"
 	"flowd/workflow"
 )
 
-// logPollInterval is how often --follow looks for more output.
-const logPollInterval = 200 * time.Millisecond
+const (
+	// logWait is how long one request waits for more of a log.
+	logWait = 30 * time.Second
+	// runCheck is how often --follow looks at every running step of a run.
+	runCheck = 250 * time.Millisecond
+)
 
 func newLogsCommand(g *globals) *cobra.Command {
 	var request service.LogRequest
 	var following bool
 	cmd := &cobra.Command{
-		Use:   "logs RUN [STEP]",
-		Short: "Print the log of a step, or of every step",
-		Args:  cobra.RangeArgs(1, 2),
+		Use:     "logs RUN [STEP]",
+		Short:   "Print the log of a step, or of every step",
+		Example: "  flowd logs " + exampleRun + " load\n  flowd logs -f " + exampleRun,
+		Args:    cobra.RangeArgs(1, 2),
 		RunE: g.withBackend(func(cmd *cobra.Command, b backend, args []string) error {
-			if len(args) == 2 {
-				request.Step = args[1]
-				return printLog(cmd, b, args[0], request, following)
+			logs := &runLogs{cmd: cmd, backend: b, id: args[0], out: cmd.OutOrStdout(), printed: map[string]int64{}}
+			if term.IsTerminal(int(os.Stdout.Fd())) {
+				logs.out = terminalWriter{logs.out}
 			}
-			if following || request != (service.LogRequest{}) {
-				return usagef("--follow, --item and --attempt-id need a STEP")
+			switch {
+			case len(args) == 1 && request != (service.LogRequest{}):
+				return usagef("--item and --attempt-id need a STEP")
+			case len(args) == 1:
+				return logs.printAll(following)
+			case following:
+				request.Wait = logWait
 			}
-			return printAllLogs(cmd, b, args[0])
+			request.Step = args[1]
+			return service.CopyLog(logs.out, request, logs.read)
 		}),
 	}
-	cmd.Flags().BoolVarP(&following, "follow", "f", false, "keep printing until the step ends")
+	cmd.Flags().BoolVarP(&following, "follow", "f", false, "keep printing until the step's attempt, or the run, ends")
 	cmd.Flags().IntVar(&request.Item, "item", 0, "of a repeated step, the repetition `N`, from 1")
 	cmd.Flags().StringVar(&request.AttemptID, "attempt-id", "", "an earlier attempt's `ID`, from 'flowd show --json'")
 	return cmd
 }
 
-func printAllLogs(cmd *cobra.Command, b backend, id string) error {
-	run, err := b.Get(cmd.Context(), id)
-	if err != nil {
-		return err
-	}
-	for _, parent := range run.Steps {
-		for _, step := range slices.Concat([]workflow.StepRun{parent}, parent.Items) {
-			if step.AttemptID == "" {
-				continue
-			}
-			fmt.Fprintf(cmd.OutOrStdout(), "==> %s <==\n", step.Label())
-			if err := printLog(cmd, b, id, service.LogRequest{Step: step.Name, Item: step.Item, AttemptID: step.AttemptID}, false); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+// terminalWriter keeps a log from sending commands to the terminal.
+type terminalWriter struct{ io.Writer }
+
+func (w terminalWriter) Write(text []byte) (int, error) {
+	_, err := io.WriteString(w.Writer, printable(string(text)))
+	return len(text), err
 }
 
-func printLog(cmd *cobra.Command, b backend, id string, request service.LogRequest, following bool) error {
-	for {
-		part, err := b.Log(cmd.Context(), id, request)
+// runLogs prints the logs of one run.
+type runLogs struct {
+	cmd     *cobra.Command
+	backend backend
+	id      string
+	out     io.Writer
+	// printed holds the bytes printed of each attempt's log, and heading names the attempt whose text came last.
+	printed map[string]int64
+	heading string
+}
+
+func (l *runLogs) read(request service.LogRequest) (service.LogPart, error) {
+	return l.backend.Log(l.cmd.Context(), l.id, request)
+}
+
+func (l *runLogs) printAll(following bool) error {
+	for ; ; time.Sleep(runCheck) {
+		run, err := l.backend.Get(l.cmd.Context(), l.id)
 		if err != nil {
 			return err
 		}
-		if _, err := io.WriteString(cmd.OutOrStdout(), part.Text); err != nil || part.Complete {
+		tails, err := l.backend.LogTails(l.cmd.Context(), l.id)
+		if err != nil {
 			return err
 		}
-		if request.Offset = part.Next; part.Text == "" {
-			if !following {
-				return nil
+		for _, parent := range run.Steps {
+			for _, step := range slices.Concat([]workflow.StepRun{parent}, parent.Items) {
+				for _, attempt := range append(step.Earlier, step.StepRecord) {
+					// Of earlier attempts, only those that were being followed are printed to their end.
+					_, begun := l.printed[attempt.AttemptID]
+					if tail, exists := tails[attempt.AttemptID]; exists && (begun || attempt.StepKey == step.StepKey) {
+						if err := l.printNew(attempt, tail); err != nil {
+							return err
+						}
+					}
+				}
 			}
-			time.Sleep(logPollInterval)
+		}
+		if !following || run.Status.Ended() {
+			return nil
 		}
 	}
+}
+
+// printNew prints what has been added to an attempt's log. A short log needs no request, since its tail is all of it.
+func (l *runLogs) printNew(attempt workflow.StepRecord, tail service.LogPart) (err error) {
+	for part := (service.LogPart{Next: l.printed[attempt.AttemptID]}); part.Next < tail.Next; {
+		if part.Next == 0 && int64(len(tail.Text)) == tail.Next && tail.Next < service.LogTailBytes {
+			part = tail
+		} else if part, err = l.read(service.LogRequest{Step: attempt.Name, Item: attempt.Item, AttemptID: attempt.AttemptID, Offset: part.Next}); err != nil {
+			return err
+		}
+		if l.heading != attempt.AttemptID {
+			l.heading = attempt.AttemptID
+			fmt.Fprintf(l.out, "==> %s <==\n", attempt.Label())
+		}
+		if _, err := io.WriteString(l.out, part.Text); err != nil || part.Text == "" {
+			return err
+		}
+		l.printed[attempt.AttemptID] = part.Next
+	}
+	return nil
 }

@@ -18,11 +18,8 @@ import (
 	"flowd/workflow"
 )
 
-// How much of a log the report shows.
-const (
-	logTailBytes = 4 << 10
-	logTailLines = 20
-)
+// logTailLines is how much of a log the report shows.
+const logTailLines = 20
 
 func addJSONFlag(cmd *cobra.Command, target *bool) {
 	cmd.Flags().BoolVar(target, "json", false, "print JSON")
@@ -74,9 +71,11 @@ func printRun(cmd *cobra.Command, b backend, id string, asJSON bool) (*workflow.
 	if asJSON {
 		return run, printJSON(cmd.OutOrStdout(), run)
 	}
-	r := report{bufio.NewWriter(cmd.OutOrStdout()), func(step workflow.StepRecord) (service.LogPart, error) {
-		return b.Log(cmd.Context(), id, service.LogRequest{Step: step.Name, Item: step.Item, AttemptID: step.AttemptID, Offset: -logTailBytes})
-	}}
+	tails, err := b.LogTails(cmd.Context(), id)
+	if err != nil {
+		return nil, err
+	}
+	r := report{bufio.NewWriter(cmd.OutOrStdout()), tails}
 	for _, step := range run.Steps {
 		r.step(step)
 	}
@@ -86,8 +85,9 @@ func printRun(cmd *cobra.Command, b backend, id string, asJSON bool) (*workflow.
 
 // report writes a run's steps for people.
 type report struct {
-	w       *bufio.Writer
-	logTail func(workflow.StepRecord) (service.LogPart, error)
+	w *bufio.Writer
+	// tails holds the end of each log, by attempt id.
+	tails map[string]service.LogPart
 }
 
 func (r report) lines(indent, text string) {
@@ -141,13 +141,9 @@ func (r report) step(step workflow.StepRun) {
 }
 
 func (r report) log(step workflow.StepRecord) {
-	part, err := r.logTail(step)
-	if err != nil {
-		r.lines("  ", "cannot read the log: "+err.Error())
-		return
-	}
+	part := r.tails[step.AttemptID]
 	lines := slices.Collect(strings.Lines(part.Text))
-	if len(lines) > logTailLines || part.Next > logTailBytes {
+	if len(lines) > logTailLines || part.Next > service.LogTailBytes {
 		r.lines("  ", "... ('flowd logs' prints the rest)")
 	}
 	r.lines("  | ", strings.Join(lines[max(0, len(lines)-logTailLines):], ""))

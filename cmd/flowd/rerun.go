@@ -14,7 +14,7 @@ func newRerunCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "rerun RUN",
 		Short:   "Run an ended run again, under the same id",
-		Example: "  flowd rerun 0000007-270102093000123-flowd-W --failed",
+		Example: "  flowd rerun " + exampleRun + " --failed",
 		Args:    cobra.ExactArgs(1),
 		RunE: g.withBackend(func(cmd *cobra.Command, b backend, args []string) (err error) {
 			if request.Params, err = defines.params(); err != nil {

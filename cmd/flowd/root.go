@@ -7,9 +7,13 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// exampleRun is the id in the examples of --help.
+const exampleRun = "0000007-270102093000123-flowd-W"
+
 // globals holds the flags that every command takes.
 type globals struct {
 	data   string
+	url    string
 	mounts []string
 	// pools is set only by the commands that drive runs.
 	pools map[string]int
@@ -27,6 +31,7 @@ func newRootCommand() *cobra.Command {
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&g.data, "data", "", "keep runs and tables in `DIR` (default $FLOWD_DATA, then $XDG_DATA_HOME/flowd)")
+	flags.StringVar(&g.url, "url", "", "use the server at `URL`, with the token in $FLOWD_TOKEN (default $FLOWD_URL)")
 	flags.StringArrayVar(&g.mounts, "mount", nil, "serve a cluster's paths from a folder, as `URI=DIR` (repeatable)")
 	root.AddCommand(
 		newRunCommand(g),
@@ -44,9 +49,18 @@ func newRootCommand() *cobra.Command {
 		newSuspendCommand(g),
 		newResumeCommand(g),
 		newRerunCommand(g),
+		newVersionsCommand(g),
+		newDefinitionCommand(g),
+		newEventsCommand(g),
+		newPoolsCommand(g),
+		newTablesCommand(g),
+		newTokenCommand(g),
+		newAuditCommand(g),
+		newWhoamiCommand(g),
 		newLoginCommand(g),
 		newInitCommand(),
 	)
+	g.addCompletions(root)
 	return root
 }
 

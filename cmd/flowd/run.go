@@ -9,7 +9,7 @@ import (
 
 func newRunCommand(g *globals) *cobra.Command {
 	var flags sourceFlags
-	var deployed string
+	var deployed, key string
 	var options followOptions
 	cmd := &cobra.Command{
 		Use:   "run APP",
@@ -23,17 +23,18 @@ func newRunCommand(g *globals) *cobra.Command {
 			if flags.missing(args) && deployed == "" {
 				return usagef("name what to run: flowd run APP ('flowd init DIR' writes an example)")
 			}
-			source, err := flags.source(args)
+			source, err := g.source(cmd.Context(), b, &flags, args)
 			if err != nil {
 				return err
 			}
 			return follow(cmd, b, options, func() (*workflow.Run, error) {
-				return b.Submit(cmd.Context(), service.SubmitRequest{Workflow: deployed, Source: source})
+				return b.Submit(cmd.Context(), service.SubmitRequest{Workflow: deployed, Source: source, IdempotencyKey: key})
 			})
 		}),
 	}
 	flags.add(cmd)
 	cmd.Flags().StringVar(&deployed, "workflow", "", "run the deployed workflow `NAME` instead of an APP")
+	cmd.Flags().StringVar(&key, "idempotency-key", "", "start no second run if this command was given before with the same `KEY`")
 	options.add(cmd)
 	g.addPoolFlag(cmd)
 	addMemoryLimitFlag(cmd, &g.memoryLimit)

@@ -176,7 +176,7 @@ func newScheduleUpdateCommand(g *globals) *cobra.Command {
 		Short: "Read a coordinator or a bundle again, for the occurrences that it has yet to make",
 		Args:  cobra.RangeArgs(1, 2),
 		RunE: g.withBackend(func(cmd *cobra.Command, b backend, args []string) error {
-			source, err := flags.source(args[1:])
+			source, err := g.source(cmd.Context(), b, &flags, args[1:])
 			if err != nil {
 				return err
 			}

@@ -77,7 +77,7 @@ func serve(cmd *cobra.Command, g *globals, options *serveOptions) (err error) {
 		return err
 	}
 	router := server.Router(svc, guard, logger)
-	withdraw, err := client.Announce(dir, client.Announcement{URL: localURL, Certificate: options.tlsCert, Mounts: mounts})
+	withdraw, err := client.Announce(dir, client.Announcement{URL: localURL, PublicURL: publicURL, Certificate: options.tlsCert, Mounts: mounts})
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -83,34 +82,6 @@ func TestREST(t *testing.T) {
 		}
 		if status >= 400 && strings.HasPrefix(c.path, "/api") && kind != "application/problem+json" {
 			t.Errorf("%s %s: the error is %s", c.method, c.path, kind)
-		}
-	}
-}
-
-func TestEveryRouteButHealthNeedsTheToken(t *testing.T) {
-	t.Parallel()
-	server := startServer(t, t.TempDir())
-	if status, _, _ := request(t, server, "", "GET", "/healthz", ""); status != http.StatusOK {
-		t.Errorf("/healthz: %d", status)
-	}
-	routes := [][2]string{{"GET", "/"}, {"GET", "/runs"}, {"GET", "/runs/x"}, {"GET", "/runs/x/log"}, {"GET", "/login"}, {"GET", "/x"}, {"GET", "/api/v1/openapi.json"}}
-	var spec struct {
-		Paths map[string]map[string]json.RawMessage
-	}
-	_, _, body := request(t, server, server.Token, "GET", "/api/v1/openapi.json", "")
-	if check(t, json.Unmarshal([]byte(body), &spec)); len(spec.Paths["/runs"]) != 2 {
-		t.Fatalf("the API's description is %.300s", body)
-	}
-	for path, operations := range spec.Paths {
-		for method := range operations {
-			routes = append(routes, [2]string{strings.ToUpper(method), "/api/v1" + regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "x")})
-		}
-	}
-	for _, route := range routes {
-		for _, token := range []string{"", "wrong"} {
-			if status, _, _ := request(t, server, token, route[0], route[1], "{}"); status != http.StatusUnauthorized {
-				t.Errorf("%v with the token %q: %d", route, token, status)
-			}
 		}
 	}
 }

@@ -9,9 +9,10 @@ import (
 func newShowCommand(g *globals) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "show RUN",
-		Short: "Print a run's steps, plans and result rows",
-		Args:  cobra.ExactArgs(1),
+		Use:     "show RUN",
+		Short:   "Print a run's steps, plans and result rows",
+		Example: "  flowd show " + exampleRun + "\n  flowd show " + exampleRun + " --json",
+		Args:    cobra.ExactArgs(1),
 		RunE: g.withBackend(func(cmd *cobra.Command, b backend, args []string) error {
 			run, err := printRun(cmd, b, args[0], asJSON)
 			if err != nil || asJSON {

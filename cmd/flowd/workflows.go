@@ -13,9 +13,10 @@ import (
 func newWorkflowsCommand(g *globals) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "workflows",
-		Short: "List the deployed workflows and their schedules",
-		Args:  cobra.NoArgs,
+		Use:     "workflows",
+		Short:   "List the deployed workflows and their schedules",
+		Example: "  flowd workflows",
+		Args:    cobra.NoArgs,
 		RunE: g.withBackend(func(cmd *cobra.Command, b backend, _ []string) error {
 			deployed, err := b.Workflows(cmd.Context())
 			if err != nil {

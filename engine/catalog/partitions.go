@@ -43,6 +43,11 @@ func (c *Catalog) Partitions(ctx context.Context, t *Table, leading ...string) i
 	}
 }
 
+// PartitionsAfter gives up to limit partitions, in name order, whose names follow one.
+func (c *Catalog) PartitionsAfter(ctx context.Context, t *Table, name string, limit int) ([]Partition, error) {
+	return c.partitionPage(ctx, t, name+"\x01", "\xff", limit, map[int64]*Layout{})
+}
+
 func (c *Catalog) partitionPage(ctx context.Context, t *Table, from, before string, size int, layouts map[int64]*Layout) ([]Partition, error) {
 	type row struct {
 		name, location  string

@@ -2,96 +2,18 @@
 package client
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"flowd/api"
 	"flowd/internal/service"
 	"flowd/workflow"
 )
-
-// maxIdleConnections lets many concurrent callers keep their connections.
-const maxIdleConnections = 256
-
-// Client calls one server. It is safe for concurrent use.
-type Client struct {
-	url, token string
-	http       *http.Client
-}
-
-// New returns a client for the server at a base URL. It uses no proxy, which would see the token.
-func New(baseURL, token string) *Client {
-	return &Client{baseURL, token, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: maxIdleConnections}}}
-}
-
-// Error is a server's refusal.
-type Error struct {
-	Status int    `json:"status"`
-	Detail string `json:"detail"`
-}
-
-func (e *Error) Error() string { return e.Detail }
-
-// Is matches the service's error that has this status.
-func (e *Error) Is(target error) bool {
-	switch e.Status {
-	case http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusRequestEntityTooLarge:
-		return target == workflow.ErrInvalid
-	case http.StatusNotFound:
-		return target == workflow.ErrNotFound
-	case http.StatusConflict:
-		return target == service.ErrConflict
-	}
-	return false
-}
-
-// send returns the body of a successful response.
-func (c *Client) send(ctx context.Context, method, path string, in any) (io.ReadCloser, error) {
-	var body bytes.Buffer
-	if in != nil {
-		if err := json.NewEncoder(&body).Encode(in); err != nil {
-			return nil, err
-		}
-	}
-	request, err := http.NewRequestWithContext(ctx, method, c.url+api.Prefix+path, &body)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Authorization", "Bearer "+c.token)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := c.http.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	if response.StatusCode < http.StatusMultipleChoices {
-		return response.Body, nil
-	}
-	defer response.Body.Close()
-	refusal := &Error{Status: response.StatusCode, Detail: "the server answered " + response.Status}
-	_ = json.NewDecoder(response.Body).Decode(refusal) // the status says enough if there is no problem document
-	return nil, refusal
-}
-
-func call[Out any](ctx context.Context, c *Client, method, path string, in any) (out Out, err error) {
-	body, err := c.send(ctx, method, path, in)
-	if err != nil {
-		return out, err
-	}
-	defer body.Close()
-	data, err := io.ReadAll(body)
-	if err != nil {
-		return out, err
-	}
-	return out, json.Unmarshal(data, &out)
-}
 
 func runPath(id string) string { return "/runs/" + url.PathEscape(id) }
 
@@ -103,7 +25,8 @@ func source(s service.Source) api.Source {
 
 // Submit starts a run.
 func (c *Client) Submit(ctx context.Context, r service.SubmitRequest) (*workflow.Run, error) {
-	return call[*workflow.Run](ctx, c, http.MethodPost, "/runs", api.Submission{Workflow: r.Workflow, Source: source(r.Source)})
+	return call[*workflow.Run](ctx, c, http.MethodPost, "/runs", api.Submission{Workflow: r.Workflow, Source: source(r.Source)},
+		header{"Idempotency-Key", r.IdempotencyKey})
 }
 
 // Get returns a run with its steps.
@@ -125,9 +48,13 @@ func (c *Client) Wait(ctx context.Context, id string) (*workflow.Run, error) {
 func (c *Client) List(ctx context.Context, r service.ListRequest) (service.RunPage, error) {
 	query := url.Values{
 		"status": {string(r.Status)}, "workflow": {r.Workflow}, "plan": {string(r.Plan)}, "strict_rule": {string(r.Rule)},
-		"cursor": {r.Cursor}, "limit": {strconv.Itoa(r.Limit)},
 	}
-	return call[service.RunPage](ctx, c, http.MethodGet, "/runs?"+query.Encode(), nil)
+	for name, bound := range map[string]time.Time{"since": r.Since, "until": r.Until} {
+		if !bound.IsZero() {
+			query.Set(name, bound.Format(time.RFC3339Nano))
+		}
+	}
+	return call[service.RunPage](ctx, c, http.MethodGet, "/runs"+pageQuery(service.Paging{Cursor: r.Cursor, Limit: r.Limit}, query), nil)
 }
 
 // Kill stops a run.
@@ -152,34 +79,22 @@ func (c *Client) Rerun(ctx context.Context, id string, r service.RerunRequest) (
 
 // Log returns a part of a step's log.
 func (c *Client) Log(ctx context.Context, id string, r service.LogRequest) (service.LogPart, error) {
-	query := url.Values{"item": {strconv.Itoa(r.Item)}, "attempt_id": {r.AttemptID}, "offset": {strconv.FormatInt(r.Offset, 10)}}
+	query := url.Values{
+		"item": {strconv.Itoa(r.Item)}, "attempt_id": {r.AttemptID}, "offset": {strconv.FormatInt(r.Offset, 10)}, "wait": {r.Wait.String()},
+	}
 	return call[service.LogPart](ctx, c, http.MethodGet, runPath(id)+"/steps/"+url.PathEscape(r.Step)+"/log?"+query.Encode(), nil)
 }
 
 // Watch reports a run's progress so far and then each change, and returns when the run ends.
 func (c *Client) Watch(ctx context.Context, id string, report func(workflow.Progress)) error {
-	body, err := c.send(ctx, http.MethodGet, runPath(id)+"/events", nil)
-	if err != nil {
-		return err
+	err := listen(ctx, c, runPath(id)+"/events", func() {}, func(progress workflow.Progress) bool {
+		report(progress)
+		return !progress.Run.Status.Ended()
+	})
+	if errors.Is(err, errStreamEnded) {
+		return fmt.Errorf("%w while following run %s, which goes on when the server is back", err, id)
 	}
-	defer body.Close()
-	for lines := bufio.NewReader(body); ; {
-		line, err := lines.ReadBytes('\n')
-		if err != nil {
-			return errors.Join(ctx.Err(), fmt.Errorf("lost the server while following run %s, which goes on when the server is back", id))
-		}
-		data, isData := bytes.CutPrefix(line, []byte("data: "))
-		if !isData {
-			continue
-		}
-		var progress workflow.Progress
-		if err := json.Unmarshal(data, &progress); err != nil {
-			return err
-		}
-		if report(progress); progress.Run.Status.Ended() {
-			return nil
-		}
-	}
+	return err
 }
 
 // Deploy registers a new version of a workflow.
@@ -191,16 +106,4 @@ func (c *Client) Deploy(ctx context.Context, s service.Source) (*workflow.Deploy
 func (c *Client) Workflows(ctx context.Context) ([]workflow.Deployment, error) {
 	list, err := call[api.Workflows](ctx, c, http.MethodGet, "/workflows", nil)
 	return list.Workflows, err
-}
-
-// LoginLink returns a URL that logs one browser in to the dashboard.
-func (c *Client) LoginLink(ctx context.Context) (string, error) {
-	link, err := call[api.LoginLink](ctx, c, http.MethodPost, "/login-links", nil)
-	return c.url + link.Path, err
-}
-
-// Close drops the client's connections.
-func (c *Client) Close() error {
-	c.http.CloseIdleConnections()
-	return nil
 }

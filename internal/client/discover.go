@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"flowd/internal/auth"
 	"flowd/internal/service"
 	"flowd/internal/vfs"
 )
@@ -18,11 +19,25 @@ const startTimeout = 30 * time.Second
 
 // Announcement tells the commands on a data folder how to reach its server.
 type Announcement struct {
-	URL string `json:"url"`
+	URL       string `json:"url"`
+	PublicURL string `json:"public_url"`
 	// Certificate is the file of the server's certificate, if it serves HTTPS.
 	Certificate string      `json:"certificate,omitempty"`
 	PID         int         `json:"pid"`
 	Mounts      []vfs.Mount `json:"mounts,omitempty"`
+}
+
+// Connect returns a client for the server, with the admin token of its data folder.
+func (a Announcement) Connect(dataDir string) (*Client, error) {
+	token, err := auth.ReadToken(dataDir)
+	if err != nil {
+		return nil, err
+	}
+	c := New(a.URL, token)
+	if c.publicURL = a.PublicURL; a.Certificate != "" {
+		err = c.trustOwn(a.Certificate)
+	}
+	return c, err
 }
 
 func announcementPath(dataDir string) string { return filepath.Join(dataDir, "server.json") }

@@ -27,6 +27,14 @@ func (s *Service) decide(ctx context.Context, refusal error, action, target stri
 	return errors.Join(refusal, s.store.Audit(entry))
 }
 
+// refuse returns the error of a check, and writes the request to the audit log if that is for the caller's role.
+func (s *Service) refuse(ctx context.Context, err error, action, target string) error {
+	if errors.Is(err, auth.ErrForbidden) {
+		return s.decide(ctx, err, action, target)
+	}
+	return err
+}
+
 // permitUnnamed is permit for an operation that learns the name of its target later, and then calls audit.
 func (s *Service) permitUnnamed(ctx context.Context, role auth.Role, action string) error {
 	if refusal := auth.Need(ctx, role); refusal != nil {

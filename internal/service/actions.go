@@ -3,6 +3,8 @@ package service
 import (
 	"maps"
 	"os"
+	"slices"
+	"strings"
 
 	"flowd/actions/distcp"
 	"flowd/actions/email"
@@ -18,21 +20,23 @@ import (
 	"flowd/actions/sqoop"
 	"flowd/actions/ssh"
 	"flowd/actions/standin"
+	"flowd/internal/config"
 	"flowd/workflow"
 	"flowd/workflow/scheduler"
 )
 
 // actions wires each kind of action. A step of a kind that is not here fails, and names the kind.
 func (s *Service) actions() map[workflow.ActionKind]scheduler.Action {
-	env := launch.Environment(os.Environ())
+	env := launch.Environment(slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, config.SecretPrefix) }))
 	if s.config.Server {
 		env = env.Clean(s.config.PassEnv)
 	}
 	standIns := standin.NewLinks(standin.Call{DataDir: s.config.DataDir, MemoryLimit: s.config.MemoryLimit}, s.settings.Shell.Installed)
+	s.hive = hive.New(hive.Config{
+		DataDir: s.config.DataDir, Env: env, Workers: s.config.Server, MemoryLimit: s.config.MemoryLimit, JobSlots: s.config.JobSlots,
+	})
 	actions := map[workflow.ActionKind]scheduler.Action{
-		workflow.HiveAction: hive.New(hive.Config{
-			DataDir: s.config.DataDir, Env: env, Workers: s.config.Server, MemoryLimit: s.config.MemoryLimit, JobSlots: s.config.JobSlots,
-		}),
+		workflow.HiveAction:        s.hive,
 		workflow.ShellAction:       shell.New(s.config.DataDir, env, standIns),
 		workflow.FSAction:          fs.Action{},
 		workflow.DistCpAction:      distcp.Action{},

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
+	"time"
 	"unicode/utf8"
 
 	"flowd/internal/auth"
@@ -20,6 +20,9 @@ import (
 // maxLogPart is the most that one call of Log returns, in bytes.
 const maxLogPart = 1 << 20
 
+// logCheck is how often a wait looks for more text.
+const logCheck = 100 * time.Millisecond
+
 // LogRequest names a place in the log of an attempt.
 type LogRequest struct {
 	Step string
@@ -28,6 +31,8 @@ type LogRequest struct {
 	AttemptID string
 	// Offset is the first byte wanted. A negative one counts from the end.
 	Offset int64
+	// Wait is how long to wait for text, if there is none yet and the attempt has not ended.
+	Wait time.Duration
 }
 
 // LogPart is a piece of a log.
@@ -35,6 +40,8 @@ type LogPart struct {
 	Text string `json:"text"`
 	// Next is the Offset of what follows.
 	Next int64 `json:"next"`
+	// AttemptID says whose log it is. A reader asks for that attempt's next part, since a retry has a log of its own.
+	AttemptID string `json:"attempt_id,omitempty"`
 	// Complete says that nothing follows, now or later.
 	Complete bool `json:"complete"`
 }
@@ -43,27 +50,52 @@ func (s *Service) logOf(runID, attemptID string) *scheduler.Log {
 	return &scheduler.Log{Path: filepath.Join(s.config.DataDir, "logs", runID, attemptID+".log"), Limit: s.config.LogLimit}
 }
 
-// Log reads a step's log, with the run's secrets masked.
+// Log reads a step's log. Its secrets were masked as it was written.
 func (s *Service) Log(ctx context.Context, id string, request LogRequest) (LogPart, error) {
 	if err := auth.Need(ctx, auth.Viewer); err != nil {
 		return LogPart{}, err
 	}
+	// Another process writes the file, and sends no news of it.
+	for deadline := time.Now().Add(request.Wait); ; {
+		part, err := s.logPart(ctx, id, request)
+		if err != nil || part.Text != "" || part.Complete || !time.Now().Before(deadline) {
+			return part, err
+		}
+		select {
+		case <-time.After(logCheck):
+		case <-ctx.Done():
+			return part, context.Cause(ctx)
+		}
+	}
+}
+
+func (s *Service) logPart(ctx context.Context, id string, request LogRequest) (LogPart, error) {
 	record, err := s.findAttempt(ctx, id, request)
+	if errors.Is(err, workflow.ErrNotFound) && request.AttemptID == "" && request.Item == 0 {
+		// A step that the run has not reached has an empty log.
+		if job, jobErr := s.store.Job(ctx, id); jobErr == nil {
+			if _, defined := job.Workflow.Index()[request.Step]; defined {
+				return LogPart{Complete: job.Run.Status.Ended() && !hasRecord(job, request.Step)}, nil
+			}
+		}
+	}
 	if err != nil {
 		return LogPart{}, err
 	}
 	file, err := os.Open(s.logOf(id, record.AttemptID).Path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return LogPart{Complete: record.Status.Ended()}, nil
+		return LogPart{AttemptID: record.AttemptID, Complete: record.Status.Ended()}, nil
 	} else if err != nil {
 		return LogPart{}, err
 	}
 	defer file.Close()
-	secrets, err := s.secretsOf(ctx, id, record.Through)
-	if err != nil {
-		return LogPart{}, err
-	}
-	return readLog(file, request.Offset, secrets, record.Status.Ended())
+	part, err := readLog(file, request.Offset, record.Status.Ended())
+	part.AttemptID = record.AttemptID
+	return part, err
+}
+
+func hasRecord(job scheduler.Job, step string) bool {
+	return slices.ContainsFunc(job.Records, func(record workflow.StepRecord) bool { return record.Name == step })
 }
 
 func (s *Service) findAttempt(ctx context.Context, id string, request LogRequest) (workflow.StepRecord, error) {
@@ -83,7 +115,7 @@ func (s *Service) findAttempt(ctx context.Context, id string, request LogRequest
 	return workflow.StepRecord{}, fmt.Errorf("attempt at step %s of run %s: %w", label, id, workflow.ErrNotFound)
 }
 
-func readLog(file *os.File, offset int64, secrets workflow.Secrets, ended bool) (LogPart, error) {
+func readLog(file *os.File, offset int64, ended bool) (LogPart, error) {
 	info, err := file.Stat()
 	if err != nil {
 		return LogPart{}, err
@@ -92,46 +124,34 @@ func readLog(file *os.File, offset int64, secrets workflow.Secrets, ended bool) 
 		offset += info.Size()
 	}
 	offset = min(max(offset, 0), info.Size())
-	end := min(offset+maxLogPart, info.Size())
-
-	// The margins let a secret be recognised where it crosses an edge of the part.
-	margin := int64(utf8.UTFMax)
-	if len(secrets) > 0 {
-		margin += int64(len(secrets[0]))
-	}
-	from := max(offset-margin, 0)
-	data, err := io.ReadAll(io.NewSectionReader(file, from, end+margin-from))
+	data, err := io.ReadAll(io.NewSectionReader(file, offset, min(info.Size()-offset, maxLogPart)))
 	if err != nil {
 		return LogPart{}, err
 	}
-	text := secrets.Blot(string(data))
-	stop := min(int(end-from), len(text))
-	for stop < len(text) && !utf8.RuneStart(text[stop]) {
-		stop++
-	}
-	next := from + int64(stop)
-	return LogPart{Text: text[min(int(offset-from), stop):stop], Next: next, Complete: ended && next >= info.Size()}, nil
-}
-
-// secretsCache holds the secrets of the run whose logs were read last, since a run's logs are mostly read in a
-// row and its definition may be large.
-type secretsCache struct {
-	mu      sync.Mutex
-	runID   string
-	rerun   int
-	secrets workflow.Secrets
-}
-
-func (s *Service) secretsOf(ctx context.Context, id string, rerun int) (workflow.Secrets, error) {
-	cache := &s.secrets
-	cache.mu.Lock()
-	defer cache.mu.Unlock()
-	if cache.runID != id || cache.rerun != rerun {
-		wf, err := s.store.Definition(ctx, id)
-		if err != nil {
-			return nil, err
+	complete := ended && offset+int64(len(data)) == info.Size()
+	// A character that is cut short waits for the next part.
+	for start := len(data) - 1; !complete && start >= max(len(data)-utf8.UTFMax, 0); start-- {
+		if utf8.RuneStart(data[start]) {
+			if !utf8.FullRune(data[start:]) {
+				data = data[:start]
+			}
+			break
 		}
-		cache.runID, cache.rerun, cache.secrets = id, rerun, wf.Secrets()
 	}
-	return cache.secrets, nil
+	return LogPart{Text: string(data), Next: offset + int64(len(data)), Complete: complete}, nil
+}
+
+// CopyLog writes a log from the request's Offset on, with read being Log or a client's. If the request has a Wait,
+// it follows the log until the attempt has ended.
+func CopyLog(w io.Writer, request LogRequest, read func(LogRequest) (LogPart, error)) error {
+	for {
+		part, err := read(request)
+		if err != nil {
+			return err
+		}
+		if _, err := io.WriteString(w, part.Text); err != nil || part.Complete || part.Text == "" && request.Wait == 0 {
+			return err
+		}
+		request.Offset, request.AttemptID = part.Next, part.AttemptID
+	}
 }

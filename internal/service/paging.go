@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"encoding/base64"
 	"strconv"
 )
 
@@ -36,7 +37,7 @@ func newestFirst[T any](p Paging, read func(before int64, limit int) ([]T, error
 	var before int64
 	if p.Cursor != "" {
 		if before, err = strconv.ParseInt(p.Cursor, 10, 64); err != nil || before < 1 {
-			return nil, "", invalidf("the cursor %q did not come from a page of this list", p.Cursor)
+			return nil, "", p.foreignCursor()
 		}
 	}
 	// The one more tells whether a page follows.
@@ -44,4 +45,24 @@ func newestFirst[T any](p Paging, read func(before int64, limit int) ([]T, error
 		return page, "", err
 	}
 	return page[:size], strconv.FormatInt(number(page[size-1]), 10), nil
+}
+
+// inNameOrder reads a page of a list that is sorted by name. Its cursor is the last name on the page.
+func inNameOrder[T any](p Paging, read func(after string, limit int) ([]T, error), name func(T) string) (page []T, next string, err error) {
+	size, err := p.size()
+	if err != nil {
+		return nil, "", err
+	}
+	after, err := base64.RawURLEncoding.DecodeString(p.Cursor)
+	if err != nil {
+		return nil, "", p.foreignCursor()
+	}
+	if page, err = read(string(after), size+1); err != nil || len(page) <= size {
+		return page, "", err
+	}
+	return page[:size], base64.RawURLEncoding.EncodeToString([]byte(name(page[size-1]))), nil
+}
+
+func (p Paging) foreignCursor() error {
+	return invalidf("the cursor %q did not come from a page of this list", p.Cursor)
 }

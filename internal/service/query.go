@@ -49,7 +49,7 @@ func shown(record workflow.StepRecord, secrets workflow.Secrets) workflow.StepRe
 	return record
 }
 
-// Definition gives the workflow that a run follows, with its secret properties masked.
+// Definition gives the workflow that a run follows, with its secrets masked.
 func (s *Service) Definition(ctx context.Context, id string) (*workflow.Workflow, error) {
 	if err := auth.Need(ctx, auth.Viewer); err != nil {
 		return nil, err
@@ -58,8 +58,7 @@ func (s *Service) Definition(ctx context.Context, id string) (*workflow.Workflow
 	if err != nil {
 		return nil, err
 	}
-	wf.Properties, wf.Submitted = wf.ShownProperties(), nil
-	return wf, nil
+	return wf.Shown(), nil
 }
 
 // ListRequest selects runs. A zero field selects all.

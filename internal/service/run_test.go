@@ -187,7 +187,7 @@ func TestSecretsAreMasked(t *testing.T) {
 	shown := string(must(json.Marshal([]any{
 		run, log, must(s.List(s.Context(), service.ListRequest{}))(t), must(s.Definition(s.Context(), id))(t),
 	}))(t))
-	if strings.Contains(shown, "planted") || log.Text != "*********** ***********\n" {
+	if strings.Contains(shown, "planted") || log.Text != "*** ***\n" {
 		t.Error(shown)
 	}
 }

@@ -160,7 +160,8 @@ func (s *Service) ScheduleDefinition(ctx context.Context, ref string) (string, e
 	if err != nil {
 		return "", err
 	}
-	return origin.properties.Secrets().Mask(string(origin.snapshot.Files[origin.snapshot.Definition].Data)), nil
+	text := origin.snapshot.Files[origin.snapshot.Definition].Text()
+	return origin.properties.Secrets().With(workflow.CredentialsIn(text)...).Mask(text), nil
 }
 
 // Occurrence gives the occurrence REF@NUMBER, with the properties of its workflow.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"flowd/actions/hive"
 	"flowd/internal/auth"
 	operator "flowd/internal/config"
 	"flowd/internal/vfs"
@@ -82,10 +83,12 @@ type Service struct {
 	store     *store.Store
 	scheduler *scheduler.Scheduler
 	watchers  watchers
+	hive      *hive.Action
+	events    subscribers
+	keys      keyLocks
 	tally     *tally
 	notifier  *notifier
 	schedules schedules
-	secrets   secretsCache
 
 	// epoch and counter make up the ids of this process's runs.
 	epoch   time.Time
@@ -121,7 +124,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	s.scheduler = scheduler.New(scheduler.Config{
 		Store: s.store, Actions: s.actions(), Pools: config.Pools, Clock: config.Clock, Logger: config.Logger,
 		Files: s.filesOf, Facts: app.Files, PartitionExists: s.partitionExists, DropPartition: s.dropPartition,
-		CallbackURL: cmp.Or(config.URL, noServerURL) + "/oozie/callback", Log: s.logOf, Observe: s.observe,
+		CallbackURL: cmp.Or(config.URL, noServerURL) + "/oozie/callback", Secret: s.settings.NamedSecret, Log: s.logOf, Observe: s.observe,
 	})
 	if err := s.takeUpWork(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -190,6 +193,7 @@ func (s *Service) takeUpWork(ctx context.Context) (err error) {
 	if s.epoch, err = s.store.NewEpoch(s.now()); err != nil {
 		return err
 	}
+	s.background.Go(s.sweep)
 	if err := s.endOrphans(ctx); err != nil || !s.config.Server {
 		return err
 	}
@@ -207,6 +211,7 @@ func (s *Service) observe(wf *workflow.Workflow, change scheduler.Change) {
 	s.notifier.observe(wf, change)
 	s.tally.add(change)
 	s.tellSchedules(wf, change)
+	s.events.publish(wf, change)
 	s.watchers.publish(change.Progress)
 }
 
@@ -224,7 +229,7 @@ func (s *Service) Close() error {
 	s.schedules.keeper.Close()
 	// First the waits end: a step may be waiting for a sub-workflow that will not stop until the next server.
 	s.beginClose()
-	errs = append(errs, s.scheduler.Close())
+	errs = append(errs, s.scheduler.Close(), s.hive.Close())
 	s.background.Wait()
 	s.notifier.close()
 	return errors.Join(append(errs, s.schedules.catalog.Close(), s.store.Close(), s.owner.release())...)

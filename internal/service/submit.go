@@ -40,15 +40,27 @@ func (s *Service) request(source Source) app.Request {
 type SubmitRequest struct {
 	Workflow string
 	Source
+	// IdempotencyKey makes the caller's repetitions of this request give the run that the first one started.
+	IdempotencyKey string
 }
 
 // Submit starts a run, and returns once it is on disk.
 func (s *Service) Submit(ctx context.Context, request SubmitRequest) (*workflow.Run, error) {
-	if err := s.permitUnnamed(ctx, auth.Admin, "run.submit"); err != nil {
-		return nil, err
+	if refusal := s.maySubmit(ctx, request); refusal != nil {
+		return nil, s.refuse(ctx, refusal, "run.submit", request.Workflow)
+	}
+	if request.IdempotencyKey != "" {
+		return s.submitOnce(ctx, request)
+	}
+	return s.submit(ctx, request, workflow.Run{})
+}
+
+func (s *Service) submit(ctx context.Context, request SubmitRequest, record workflow.Run) (*workflow.Run, error) {
+	if active := s.scheduler.Active(); active >= s.config.MaxActiveRuns {
+		return nil, fmt.Errorf("%w: %d runs have not ended, which is the server's limit", auth.ErrTooMany, active)
 	}
 	load := s.request(request.Source)
-	record := workflow.Run{Created: load.NominalTime}
+	record.Created = load.NominalTime
 	var wf *workflow.Workflow
 	var err error
 	switch {
@@ -131,8 +143,8 @@ type RerunRequest struct {
 // Rerun starts a run that has ended again, under the same id. The definition is read anew: from the
 // application's folder, or from the latest deployed version.
 func (s *Service) Rerun(ctx context.Context, id string, request RerunRequest) (*workflow.Run, error) {
-	if err := s.permit(ctx, auth.Admin, "run.rerun", id); err != nil {
-		return nil, err
+	if refusal := s.mayRerun(ctx, id, request); refusal != nil {
+		return nil, s.refuse(ctx, refusal, "run.rerun", id)
 	}
 	job, err := s.store.Job(ctx, id)
 	if err != nil {
@@ -147,6 +159,7 @@ func (s *Service) Rerun(ctx context.Context, id string, request RerunRequest) (*
 	if job.Workflow, job.Run.Version, err = s.loadAgain(ctx, job, params); err != nil {
 		return nil, err
 	}
+	s.audit(ctx, "run.rerun", id)
 	if err := s.rerun(job, failedOnly, skip); err != nil {
 		return nil, err
 	}

@@ -23,9 +23,10 @@ type Process struct {
 	Env  []string
 	Dir  string
 
-	Log        string // file that receives both output streams; created at the first output
-	MaxLog     int64  // bytes at which the log is cut
-	MaxCapture int    // bytes of standard output to return in Exit.Stdout
+	Log        string   // file that receives both output streams; created at the first output
+	MaxLog     int64    // bytes at which the log is cut
+	Secrets    []string // masked in the log and in Exit.Tail, longest first
+	MaxCapture int      // bytes of standard output to return in Exit.Stdout
 
 	KillGrace time.Duration // from SIGTERM to SIGKILL
 }

@@ -45,6 +45,13 @@ CREATE INDEX runs_by_workflow ON runs (workflow, seq);
 CREATE INDEX runs_by_workflow_and_status ON runs (workflow, status, seq);
 CREATE INDEX runs_by_owner ON runs (owner, seq) WHERE owner IS NOT NULL;
 
+-- The runs that were asked for with an idempotency key.
+CREATE TABLE submissions (
+    key    TEXT PRIMARY KEY,
+    digest TEXT NOT NULL,
+    run    BIGINT NOT NULL
+) WITHOUT ROWID;
+
 CREATE TABLE steps (
     run     BIGINT NOT NULL,
     name    TEXT NOT NULL,

@@ -129,12 +129,17 @@ func (r Request) load(snapshot *workflow.Snapshot, submitted map[string]string) 
 	files := folder{r.Mounts, snapshot}
 	w, err := r.read(files, submitted)
 	if err != nil {
-		return nil, err
+		// The error may quote a property, or a line of the definition.
+		secrets := (&workflow.Workflow{Properties: submitted}).Secrets()
+		return nil, secrets.With(workflow.CredentialsIn(snapshot.Files[snapshot.Definition].Text())...).MaskError(err)
 	}
 	snapshot.Reachable = files.reachable()
 	w.Snapshot = *snapshot
 	files.keepFiles(w, w.Scope(el.Job{NominalTime: r.nominalTime()}))
-	return w, nil
+	if w.FindCredentials(); len(w.Warnings) > 0 {
+		w.Warnings = w.Secrets().MaskProblems(w.Warnings)
+	}
+	return w, w.CheckOperatorPatterns()
 }
 
 func (r Request) read(files folder, submitted map[string]string) (*workflow.Workflow, error) {

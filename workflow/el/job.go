@@ -34,6 +34,9 @@ type Job struct {
 	// CallbackURL is the base of wf:callback's result, with the query that identifies the step.
 	CallbackURL string
 
+	// Secret gives what stands for a named secret. It is set only while an action is evaluated.
+	Secret func(name string) (string, error)
+
 	Files Files
 	// PartitionExists answers for a URI of the form hcat://host:port/db/table/k=v;k2=v2.
 	PartitionExists func(uri string) (bool, error)
@@ -107,6 +110,13 @@ var jobFunctions = Table[*Job]{
 	"wf:run":           {0, func(j *Job, _ []Value) (Value, error) { return Int(j.Run), nil }},
 	"wf:conf":          onName(func(j *Job, name string) (Value, error) { return Property(j.Properties, name), nil }),
 	"wf:callback":      onName(callback),
+	"secret": onName(func(j *Job, name string) (Value, error) {
+		if j.Secret == nil {
+			return nil, fmt.Errorf("secrets are %w, but only in an action", ErrUnavailable)
+		}
+		mark, err := j.Secret(name)
+		return String(mark), err
+	}),
 
 	"wf:errorCode":            nodeField(func(n Node) string { return n.ErrorCode }),
 	"wf:errorMessage":         nodeField(func(n Node) string { return n.ErrorMessage }),

@@ -80,19 +80,20 @@ func (d *driver) start(r *request) {
 		return
 	}
 	delete(d.requests, r.ref)
-	spec, failure := d.specify(r)
+	attemptID := uuid.Must(uuid.NewV7()).String()
+	spec, failure := d.specify(r, attemptID)
 	if failure != nil {
 		d.freed = append(d.freed, r.ticket)
 		d.apply(run.Ended{Ref: r.ref, Failure: failure})
 		return
 	}
-	d.apply(run.Started{Ref: r.ref, AttemptID: uuid.Must(uuid.NewV7()).String(), Spec: spec})
+	d.apply(run.Started{Ref: r.ref, AttemptID: attemptID, Spec: spec})
 	d.launch(r.ref, r.ticket)
 }
 
 // specify evaluates the action of an attempt.
-func (d *driver) specify(r *request) (*workflow.Action, *run.Failure) {
-	scope := d.scope(r.step)
+func (d *driver) specify(r *request, attemptID string) (*workflow.Action, *run.Failure) {
+	scope := d.scope(r.step).WithSecrets(attemptID)
 	if r.ref.Item > 0 {
 		scope = scope.WithItem(d.state.Record(r.ref).ItemValue)
 	}

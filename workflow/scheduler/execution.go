@@ -27,6 +27,8 @@ type execution struct {
 	ticket     *ticket
 	started    time.Time
 	recovering bool
+	// named are the values of the secrets that the action names.
+	named workflow.Secrets
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -41,6 +43,7 @@ func (d *driver) launch(ref run.Ref, slot *ticket) *execution {
 		ExternalID: record.ExternalID, Files: d.files, Log: s.config.Log(d.id, record.AttemptID), Reporter: e,
 		DropPartition: s.config.DropPartition,
 	}
+	e.attempt.Log.Secrets = d.secrets
 	lifetime := s.expired
 	if _, recoverable := e.action.(Recoverer); recoverable {
 		lifetime = s.closing
@@ -69,7 +72,7 @@ func (e *execution) run() {
 	if err != nil && errors.Is(cause, ErrShutdown) || errors.Is(err, ErrShutdown) {
 		return
 	}
-	ended := run.Ended{Ref: e.ref, Outputs: result.Outputs, Failure: e.classify(err, cause)}
+	ended := run.Ended{Ref: e.ref, Outputs: e.named.MaskValues(result.Outputs), Failure: e.classify(err, cause)}
 	d.post(func() { e.end(ended) })
 }
 
@@ -82,7 +85,11 @@ func (e *execution) call() (result Result, err error) {
 		}
 	}()
 	recoverer, recoverable := e.action.(Recoverer)
-	switch {
+	switch err := e.revealSecrets(); {
+	case err != nil && e.recovering:
+		return Result{}, fmt.Errorf("%w: the step may still be running, and cannot be taken up again: %w", ErrOutcomeUnknown, err)
+	case err != nil:
+		return Result{}, err
 	case e.recovering && recoverable:
 		return recoverer.Recover(e.ctx, e.attempt)
 	case e.recovering:
@@ -99,13 +106,13 @@ func (e *execution) classify(err, cause error) *run.Failure {
 	case err == nil:
 		return nil
 	case errors.Is(err, ErrOutcomeUnknown):
-		return &run.Failure{Code: codeUnknown, Message: e.driver.secrets.Mask(err.Error()), Severity: run.Final}
+		return &run.Failure{Code: codeUnknown, Message: e.attempt.Log.Secrets.Mask(err.Error()), Severity: run.Final}
 	case errors.Is(cause, ErrKilled):
 		return &run.Failure{Severity: run.Stopped}
 	case errors.Is(cause, ErrTimedOut):
 		return &run.Failure{Code: codeTimeout, Message: fmt.Sprintf("timed out after %s", e.attempt.Step.Timeout)}
 	}
-	failure := &run.Failure{Code: codeException, Message: e.driver.secrets.Mask(err.Error())}
+	failure := &run.Failure{Code: codeException, Message: e.attempt.Log.Secrets.Mask(err.Error())}
 	if coded, ok := errors.AsType[*Failure](err); ok {
 		failure.Code = coded.Code
 		if coded.Fatal {
@@ -134,7 +141,7 @@ func (e *execution) end(ended run.Ended) {
 // Statement implements Reporter.
 func (e *execution) Statement(statement workflow.Statement) {
 	d := e.driver
-	statement = d.secrets.MaskStatement(statement)
+	statement = e.attempt.Log.Secrets.MaskStatement(statement)
 	d.post(func() {
 		d.statements = append(d.statements, workflow.StepStatement{Step: e.attempt.Key, Statement: statement})
 	})
@@ -145,7 +152,7 @@ func (e *execution) WaitingFor(what string) {
 	d := e.driver
 	d.post(func() {
 		if d.executions[e.ref] == e {
-			d.apply(run.Waiting{Ref: e.ref, For: what})
+			d.apply(run.Waiting{Ref: e.ref, For: e.attempt.Log.Secrets.Mask(what)})
 		}
 	})
 }

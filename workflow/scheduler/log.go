@@ -1,10 +1,13 @@
 package scheduler
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
+
+	"flowd/workflow"
 )
 
 // DefaultLogLimit is the size in bytes at which an attempt's log is cut.
@@ -15,24 +18,41 @@ const DefaultLogLimit = 16 << 20
 type Log struct {
 	Path  string
 	Limit int64
+	// Secrets are masked in what is written. An action masks its other output with them too.
+	Secrets workflow.Secrets
 
 	mu   sync.Mutex
 	file *os.File
+	// held is the end of the last write, if a secret may begin there.
+	held string
 }
 
 // Write appends to the log. What goes past the limit is dropped, after one line that says so.
 func (l *Log) Write(text []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	masked := text
+	if len(l.Secrets) > 0 {
+		var done string
+		done, l.held = l.Secrets.MaskPart(l.held + string(text))
+		masked = []byte(done)
+	}
+	if err := l.append(masked); err != nil {
+		return 0, err
+	}
+	return len(text), nil
+}
+
+func (l *Log) append(text []byte) error {
 	if len(text) == 0 {
-		return 0, nil
+		return nil
 	}
 	if err := l.open(); err != nil {
-		return 0, err
+		return err
 	}
 	info, err := l.file.Stat()
 	if err != nil {
-		return 0, err
+		return err
 	}
 	switch room := l.Limit - info.Size(); {
 	case room < 0:
@@ -41,10 +61,7 @@ func (l *Log) Write(text []byte) (int, error) {
 	default:
 		_, err = fmt.Fprintf(l.file, "%s\n[the log is cut here, at its limit of %d bytes]\n", text[:room], l.Limit)
 	}
-	if err != nil {
-		return 0, err
-	}
-	return len(text), nil
+	return err
 }
 
 func (l *Log) open() (err error) {
@@ -62,10 +79,10 @@ func (l *Log) open() (err error) {
 func (l *Log) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.file == nil {
-		return nil
+	err := l.append([]byte(l.Secrets.Mask(l.held)))
+	if l.file != nil {
+		err = errors.Join(err, l.file.Close())
 	}
-	file := l.file
-	l.file = nil
-	return file.Close()
+	l.file, l.held = nil, ""
+	return err
 }

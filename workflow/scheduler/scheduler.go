@@ -46,6 +46,8 @@ type Config struct {
 	PartitionExists func(uri string) (bool, error)
 	// CallbackURL is what wf:callback begins with.
 	CallbackURL string
+	// Secret reads a secret that an action names.
+	Secret func(name string) (string, error)
 	// Log gives an attempt its log.
 	Log func(runID, attemptID string) *Log
 	// Observe is told of each saved change, in order for each run. It must not block.

@@ -1,0 +1,35 @@
+package hive
+
+import (
+	"context"
+	"fmt"
+
+	"flowd/engine"
+	"flowd/internal/vfs"
+	"flowd/workflow"
+)
+
+// Inspect starts a session in this process, to look at the embedded engine's catalog.
+func (a *Action) Inspect(ctx context.Context, files vfs.FS) (*engine.Session, error) {
+	opened, err := a.embedded.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return opened.NewSession(ctx, engine.SessionConfig{FS: files})
+}
+
+// Sample reads the first rows of a table, where a step would read them.
+func (a *Action) Sample(ctx context.Context, files vfs.FS, table engine.TableName) (rows workflow.ResultRows, err error) {
+	config := engine.SessionConfig{FS: files, Env: a.config.Env, Conf: []engine.Setting{
+		{Key: "hive.mapred.mode", Value: "nonstrict"}, {Key: "hive.resultset.use.unique.column.names", Value: "false"},
+	}}
+	// The one more tells whether there are others.
+	script := engine.Script{Text: fmt.Sprintf("SELECT * FROM %s LIMIT %d", table.Quoted(), workflow.MaxResultRows+1)}
+	err = a.runScripts(ctx, config, []engine.Script{script}, engine.Sink{Finished: func(record *engine.Record) error {
+		if result := Statement(record).Result; result != nil {
+			rows = *result
+		}
+		return nil
+	}})
+	return rows, err
+}

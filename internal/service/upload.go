@@ -1,0 +1,146 @@
+package service
+
+import (
+	"strings"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/dustin/go-humanize"
+
+	"flowd/internal/archive"
+	"flowd/internal/auth"
+)
+
+const (
+	// An upload may unpack to maxExpansion times the size of the largest archive, in maxUploadEntries entries.
+	maxExpansion     = 4
+	maxUploadEntries = 20_000
+	// uploadPrefix begins the folders in DATA/apps that are still being filled.
+	uploadPrefix = "upload-"
+)
+
+// ErrTooLarge matches the error for an upload over the limits.
+var ErrTooLarge = archive.ErrTooLarge
+
+// Upload is an application that has been unpacked on the server.
+type Upload struct {
+	// App is its folder, for Source.App. It is named after the archive's hash, and never changes.
+	App string `json:"app"`
+}
+
+func (s *Service) appsDir() string { return filepath.Join(s.config.DataDir, "apps") }
+
+// Upload keeps the application in a zip, tar or tar.gz file, and returns once it is on disk.
+func (s *Service) Upload(ctx context.Context, content io.Reader) (Upload, error) {
+	if err := s.permitUnnamed(ctx, auth.Admin, "app.upload"); err != nil {
+		return Upload{}, err
+	}
+	if err := os.MkdirAll(s.appsDir(), 0o700); err != nil {
+		return Upload{}, err
+	}
+	scratch, err := os.MkdirTemp(s.appsDir(), uploadPrefix)
+	if err != nil {
+		return Upload{}, err
+	}
+	defer os.RemoveAll(scratch)
+	file, err := os.Create(filepath.Join(scratch, "archive"))
+	if err != nil {
+		return Upload{}, err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	switch size, err := io.Copy(io.MultiWriter(file, hash), io.LimitReader(content, s.config.MaxUpload+1)); {
+	case err != nil:
+		return Upload{}, blameUpload(err)
+	case size > s.config.MaxUpload:
+		return Upload{}, fmt.Errorf("the archive is %w: the limit is %s", ErrTooLarge, humanize.IBytes(uint64(s.config.MaxUpload)))
+	}
+	name := fmt.Sprintf("%.16x", hash.Sum(nil))
+	if err := s.permit(ctx, auth.Admin, "app.upload", name); err != nil {
+		return Upload{}, err
+	}
+	folder := filepath.Join(s.appsDir(), name)
+	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+		if err := s.install(file, filepath.Join(scratch, "app"), folder); err != nil {
+			return Upload{}, blameUpload(err)
+		}
+	}
+	return Upload{App: innerFolder(folder)}, nil
+}
+
+// blameUpload makes an error the sender's, unless it is the disk's.
+func blameUpload(err error) error {
+	if errors.Is(err, ErrTooLarge) || errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EIO) {
+		return fmt.Errorf("the archive: %w", err)
+	}
+	return invalidf("the archive: %v", err)
+}
+
+// install unpacks an archive beside its place, and moves it there once it is whole.
+func (s *Service) install(file *os.File, partial, folder string) error {
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	if err := os.Mkdir(partial, 0o700); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(partial)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	err = archive.Unpack(file, archive.FormatOf(file), archive.Target{
+		Root: root, MaxBytes: maxExpansion * s.config.MaxUpload, MaxEntries: maxUploadEntries,
+		Write: func(name string, content io.Reader) error {
+			out, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o700)
+			if err != nil {
+				return err
+			}
+			_, err = io.Copy(out, content)
+			return errors.Join(err, out.Close())
+		},
+	})
+	if err != nil {
+		return err
+	}
+	if err := filepath.WalkDir(partial, func(path string, _ fs.DirEntry, err error) error { return errors.Join(err, syncFile(path)) }); err != nil {
+		return err
+	}
+	// It exists if the same archive was uploaded meanwhile.
+	if err := os.Rename(partial, folder); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return errors.Join(syncFile(s.appsDir()), syncFile(s.config.DataDir))
+}
+
+func syncFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// innerFolder goes into the one folder that an archive made by 'tar czf app.tgz app' holds.
+func innerFolder(folder string) string {
+	entries, _ := os.ReadDir(folder) // whoever opens the application reports a fault
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "__MACOSX" || entry.Name()[0] == '.' })
+	if len(entries) == 1 && entries[0].IsDir() {
+		return filepath.Join(folder, entries[0].Name())
+	}
+	return folder
+}
+
+// sameApp reports whether two paths hold versions of one application. Each upload has a folder of its own.
+func (s *Service) sameApp(a, b string) bool {
+	uploads := "file://" + s.appsDir() + "/"
+	return a == b || strings.HasPrefix(a, uploads) && strings.HasPrefix(b, uploads)
+}
