@@ -108,6 +108,9 @@ type Parent struct {
 	Depth int `json:"depth"`
 }
 
+// ConditionNotMet is the SkipReason of a step whose own condition ruled it out.
+const ConditionNotMet = "its condition does not hold"
+
 // StepKey identifies an attempt within its run.
 type StepKey struct {
 	Name string `json:"name"`

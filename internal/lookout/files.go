@@ -14,7 +14,7 @@ import (
 // The pause between two sweeps is restFactor times as long as a sweep takes, within these bounds.
 const (
 	shortestRest = time.Second
-	longestRest  = time.Minute
+	longestRest  = 10 * time.Second
 	restFactor   = 150
 )
 

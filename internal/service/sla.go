@@ -104,7 +104,7 @@ func (s *Service) sight(ctx context.Context, record *workflow.SLARecord) (sla.Si
 		seen.Status, seen.WaitingFor, seen.Started = string(attempt.Status), attempt.WaitingFor, cmp.Or(seen.Started, attempt.Started)
 		if attempt.Status != workflow.StepSkipped {
 			seen.Ended, seen.Succeeded, seen.Excused = attempt.Ended, attempt.Status == workflow.StepSucceeded, false
-		} else if !run.Status.Ended() {
+		} else if attempt.SkipReason == workflow.ConditionNotMet || !run.Status.Ended() {
 			seen.Excused = true
 		}
 	}

@@ -89,7 +89,7 @@ func (e Evaluated) apply(s *State) {
 		s.conclude(s.create(ref, workflow.StepWaiting), workflow.StepFailed, e.Failure)
 		s.settle(ref, e.Failure)
 	case e.Skip:
-		s.skip(e.Step, "its condition does not hold")
+		s.skip(e.Step, workflow.ConditionNotMet)
 	case step.Kind == workflow.DecisionStep:
 		record := s.create(ref, workflow.StepRunning)
 		record.Transition = e.Choice
