@@ -19,7 +19,19 @@ const (
 	fileNotFoundCode = "JA008"
 	unreadableCode   = "JA009"
 	refusedCode      = "JA010"
+	launcherCode     = "JA018"
 )
+
+// mainClassProperty replaces the class that does an action's work, which is otherwise one of ooziesClasses.
+const (
+	mainClassProperty = "oozie.launcher.action.main.class"
+	ooziesClasses     = "org.apache.oozie.action.hadoop."
+)
+
+// isBuiltIn reports whether flowd itself stands in for the class that Oozie's launcher would run.
+func (a *Action) isBuiltIn() bool {
+	return slices.Contains([]ActionKind{HiveAction, ShellAction, SqoopAction, SparkAction, DistCpAction, GitAction}, a.Kind())
+}
 
 // Action gives a copy of a step's action in which every text is plain, and whose Configuration
 // begins with the contents of its JobXML files.
@@ -99,7 +111,10 @@ func (s Scope) configure(action *Action) error {
 		configuration = append(configuration, properties...)
 	}
 	launcher.Configuration = s.withoutEmpty(append(configuration, launcher.Configuration...))
-	switch {
+	switch class, _ := launcher.Configuration.Get(mainClassProperty); {
+	case class != "" && !strings.HasPrefix(class, ooziesClasses) && action.isBuiltIn():
+		return Position{File: s.workflow.Snapshot.Definition}.Problemf(launcherCode,
+			"%s is not supported: flowd cannot run %s in place of this action. Run the class in a java action", mainClassProperty, class)
 	case action.SubWorkflow != nil:
 		action.SubWorkflow.Properties = s.withoutEmpty(action.SubWorkflow.Properties)
 	case action.Hive != nil:

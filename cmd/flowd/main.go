@@ -42,7 +42,8 @@ func main() {
 
 // execute runs the command line and returns the exit code.
 func execute() int {
-	root := newRootCommand()
+	g := &globals{}
+	root := newRootCommand(g)
 	// Cobra checks flags and arguments before this hook, so an earlier error is wrong usage.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -50,6 +51,7 @@ func execute() int {
 			return err
 		}
 		started = true
+		g.warnOfMissingMounts(cmd.ErrOrStderr())
 		return nil
 	}
 	cmd, err := root.ExecuteContextC(auth.WithCaller(context.Background(), auth.Local()))

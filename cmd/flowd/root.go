@@ -1,10 +1,16 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+
+	"flowd/internal/vfs"
 )
 
 // exampleRun is the id in the examples of --help.
@@ -21,8 +27,7 @@ type globals struct {
 	memoryLimit byteSize
 }
 
-func newRootCommand() *cobra.Command {
-	g := &globals{}
+func newRootCommand(g *globals) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "flowd",
 		Short:         "Run Oozie and YAML workflows, with Hive built in",
@@ -89,6 +94,17 @@ func (g *globals) dataDir() (string, error) {
 		return "", usagef("cannot use the data folder: %w", err)
 	}
 	return dir, nil
+}
+
+// warnOfMissingMounts catches a mistyped folder, on which every input would seem to be absent.
+func (g *globals) warnOfMissingMounts(w io.Writer) {
+	for _, text := range g.mounts {
+		if mount, err := vfs.ParseMount(text); err == nil { // the command reports one that is malformed
+			if _, err := os.Stat(mount.Dir); errors.Is(err, fs.ErrNotExist) {
+				fmt.Fprintf(w, "warning: %s does not exist, so %s starts empty\n", mount.Dir, mount.URI)
+			}
+		}
+	}
 }
 
 func (g *globals) addPoolFlag(cmd *cobra.Command) {
