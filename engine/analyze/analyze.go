@@ -42,6 +42,11 @@ type Analyzer struct {
 	// Violations are those of strict mode, for all queries so far.
 	Violations []plan.Violation
 
+	// MultiInsert makes each subquery in FROM a plan.Named, by which the targets can tell what they share.
+	MultiInsert bool
+	// keys numbers the definitions of WITH names and subqueries, which each target analyzes anew.
+	keys map[*syntax.Query]int
+
 	lastID, tableUses, macroCalls int
 	// expanding names the views and macros being expanded. Faults in them are reported at use.
 	expanding []string
@@ -51,7 +56,9 @@ type Analyzer struct {
 }
 
 // New starts the analysis of a statement.
-func New(env Env) *Analyzer { return &Analyzer{session: env, stars: map[diag.Pos][]entry{}} }
+func New(env Env) *Analyzer {
+	return &Analyzer{session: env, stars: map[diag.Pos][]entry{}, keys: map[*syntax.Query]int{}}
+}
 
 // Result is an analyzed query.
 type Result struct {

@@ -26,6 +26,9 @@ func (a *Analyzer) from(from syntax.TableExpr, env environment) source {
 	case *syntax.Table:
 		return a.table(from, env)
 	case *syntax.DerivedTable:
+		if a.MultiInsert {
+			return a.derived(from, a.named(from.Alias, from.Query, env), from.Alias, from.Columns)
+		}
 		return a.derived(from, a.query(from.Query, env).node, from.Alias, from.Columns)
 	case *syntax.Join:
 		return a.join(from, env)
@@ -37,6 +40,18 @@ func (a *Analyzer) from(from syntax.TableExpr, env environment) source {
 		return source{generate, a.beside(from, input.entries, entriesOf(from.Alias, generate.Columns))}
 	}
 	return source{node: &plan.Values{}}
+}
+
+// named analyzes one use of a query that may have others.
+func (a *Analyzer) named(name string, query *syntax.Query, env environment) plan.Node {
+	node := a.query(query, env).node
+	if env.outer != nil { // it may depend on the enclosing query's row
+		return node
+	}
+	if a.keys[query] == 0 {
+		a.keys[query] = len(a.keys) + 1
+	}
+	return &plan.Named{Unary: plan.Unary{Input: node}, Name: name, Key: fmt.Sprint(a.keys[query])}
 }
 
 // derived names a query's columns as those of a table.
@@ -60,11 +75,7 @@ func (a *Analyzer) table(use *syntax.Table, env environment) source {
 	for link := env.ctes; link != nil && use.Name.Database == ""; link = link.defined.ctes {
 		if link.definition.Name == use.Name.Name {
 			a.refuseSample(use)
-			node := a.query(link.definition.Query, link.defined).node
-			if link.defined.outer == nil { // else it may depend on the enclosing query's row
-				node = &plan.Named{Unary: plan.Unary{Input: node}, Name: use.Name.Name, Key: fmt.Sprint(link.id)}
-			}
-			return a.derived(use, node, alias, link.definition.Columns)
+			return a.derived(use, a.named(use.Name.Name, link.definition.Query, link.defined), alias, link.definition.Columns)
 		}
 	}
 	name := use.Name
@@ -155,6 +166,10 @@ func (a *Analyzer) bucket(at syntax.Node, table *catalog.Table, keys []plan.Expr
 	if table.Properties["bucketing_version"] == "2" {
 		fail(diag.Unsupported(a.pos(at), "Hive 3's hash for buckets (bucketing_version=2, in table "+table.Name+")"))
 	}
+	return a.spread(at, keys, count)
+}
+
+func (a *Analyzer) spread(at syntax.Node, keys []plan.Expr, count int) plan.Expr {
 	return a.call(at, "%", a.call(at, "&", a.call(at, "hash", keys...), intConstant(math.MaxInt32)), intConstant(count))
 }
 

@@ -14,10 +14,12 @@ import (
 )
 
 // Rows is a query whose rows are ready to be written. The columns of Root are the table's, in its types,
-// then the text of each dynamic partition key and, for a bucketed table, the number of the bucket.
+// then the text of each dynamic partition key and, with Files, the number of the row's file.
 type Rows struct {
 	Root        plan.Node
 	DynamicKeys int
+	// Files counts the buckets or reducers, each of which has a file in a folder. It is 0 where all rows go to one.
+	Files int
 }
 
 // Insert analyzes one target of an INSERT. dynamic lists the partition keys that the query supplies.
@@ -125,11 +127,42 @@ func (a *Analyzer) rowsFor(at syntax.Node, node plan.Node, table *catalog.Table,
 		}
 		items[i] = a.newItem(target.Name, a.convert(at, value, target.Type))
 	}
-	rows := Rows{Root: project(node, items), DynamicKeys: len(values) - len(table.Columns)}
+	root := project(node, items)
+	rows := Rows{Root: root, DynamicKeys: len(values) - len(table.Columns)}
 	if table.Buckets != nil {
-		rows.Root = a.bucketed(at, rows.Root, table)
+		rows.Root, rows.Files = a.bucketed(at, root, table), table.Buckets.Count
+	} else if count := a.session.Settings.ReducerFiles(); count > 1 && a.addReducer(at, &rows.Root, count) != nil {
+		rows.Files = count
 	}
 	return rows
+}
+
+// addReducer gives a query a last column with the number of the reducer that writes each row in Hive, and returns it.
+// It returns nil if the query does not end in several reducers.
+func (a *Analyzer) addReducer(at syntax.Node, query *plan.Node, count int) *plan.Column {
+	switch node := (*query).(type) {
+	case *plan.Project:
+		c := a.addReducer(at, &node.Input, count)
+		if c != nil {
+			node.Items = append(node.Items, plan.Item{Column: c, Expr: ref(c)})
+		}
+		return c
+	case *plan.Filter:
+		return a.addReducer(at, &node.Input, count)
+	case *plan.Generate:
+		return a.addReducer(at, &node.Input, count)
+	}
+	keys := plan.ShuffleOf(*query).Spread
+	// A view or WITH name must keep the columns that its other uses have, so all of those are the keys.
+	if named, ok := (*query).(*plan.Named); ok && len(plan.ShuffleOf(plan.LastShuffle(named)).Spread) > 0 && len(plan.Find[*plan.Limit](named)) == 0 {
+		keys = plan.ShuffleOf(&plan.Distinct{Unary: named.Unary}).Spread
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	number := a.newItem("_reducer", a.spread(at, keys, count))
+	*query = project(*query, append(passThrough((*query).Output()), number))
+	return number.Column
 }
 
 func (a *Analyzer) bucketed(at syntax.Node, node plan.Node, table *catalog.Table) plan.Node {

@@ -13,6 +13,7 @@ import (
 type arrangement struct {
 	clause string // empty when there is neither a sort nor a distribution
 	keys   []plan.SortKey
+	spread []plan.Expr // as in plan.Sort
 	limit  *syntax.Limit
 }
 
@@ -36,7 +37,7 @@ func (b *binder) arrangement(query *syntax.Query) arrangement {
 		result.clause = "DISTRIBUTE BY"
 	}
 	b.clause = result.clause
-	b.exprs(query.DistributeBy) // checked, but all rows go to one place
+	result.spread = b.exprs(query.DistributeBy)
 	for _, item := range items {
 		if at, ok := position(item.Expr); ok && len(query.OrderBy) > 0 && b.session.Settings.OrderByPosition() {
 			if at < 1 || at > len(b.aliases) {
@@ -47,7 +48,24 @@ func (b *binder) arrangement(query *syntax.Query) arrangement {
 			result.keys = append(result.keys, sortKey(b.expr(item.Expr), item))
 		}
 	}
+	if len(query.OrderBy) > 0 || b.session.Settings.ReducerFiles() == 1 {
+		result.spread = nil
+	} else if len(result.spread) == 0 {
+		for _, key := range result.keys {
+			result.spread = append(result.spread, key.Expr)
+		}
+	}
 	return result
+}
+
+// rewrite replaces each of the clauses' expressions.
+func (order arrangement) rewrite(change func(plan.Expr) plan.Expr) {
+	for i, key := range order.keys {
+		order.keys[i].Expr = change(key.Expr)
+	}
+	for i, e := range order.spread {
+		order.spread[i] = change(e)
+	}
 }
 
 func position(e syntax.Expr) (int, bool) {
@@ -68,8 +86,8 @@ func sortKey(e plan.Expr, item syntax.OrderItem) plan.SortKey {
 func (a *Analyzer) arrange(input plan.Node, items []plan.Item, distinct bool, order arrangement) plan.Node {
 	selected := len(items)
 	inputColumns := input.Output()
-	for i, key := range order.keys {
-		order.keys[i].Expr = plan.Replace(key.Expr, func(part plan.Expr) plan.Expr {
+	order.rewrite(func(key plan.Expr) plan.Expr {
+		return plan.Replace(key, func(part plan.Expr) plan.Expr {
 			if at := slices.IndexFunc(items, func(item plan.Item) bool { return plan.Equal(item.Expr, part) }); at >= 0 {
 				return ref(items[at].Column)
 			}
@@ -84,7 +102,7 @@ func (a *Analyzer) arrange(input plan.Node, items []plan.Item, distinct bool, or
 			items = append(items, a.newItem("_sort", part))
 			return ref(items[len(items)-1].Column)
 		})
-	}
+	})
 	var node plan.Node = project(input, items)
 	if distinct {
 		node = &plan.Distinct{Unary: plan.Unary{Input: node}}
@@ -110,7 +128,7 @@ func (order arrangement) sorted(node plan.Node) plan.Node {
 	if order.clause == "" {
 		return node
 	}
-	return &plan.Sort{Unary: plan.Unary{Input: node}, Clause: order.clause, Keys: order.keys}
+	return &plan.Sort{Unary: plan.Unary{Input: node}, Clause: order.clause, Keys: order.keys, Spread: order.spread}
 }
 
 func (order arrangement) limited(node plan.Node) plan.Node {

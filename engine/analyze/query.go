@@ -18,7 +18,6 @@ type environment struct {
 
 // cte is a link in the chain of WITH names in reach.
 type cte struct {
-	id         int
 	definition *syntax.CTE
 	defined    environment // holds the names before this one
 }
@@ -36,8 +35,7 @@ func (a *Analyzer) withCTEs(env environment, with []syntax.CTE) environment {
 			a.failf(with[i], 10008, "Ambiguous table alias '%s'", with[i].Name)
 		}
 		seen[with[i].Name] = true
-		a.lastID++
-		env.ctes = &cte{id: a.lastID, definition: &with[i], defined: env}
+		env.ctes = &cte{definition: &with[i], defined: env}
 	}
 	return env
 }

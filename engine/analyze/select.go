@@ -46,9 +46,7 @@ func (a *Analyzer) selectBlock(block *syntax.Select, clauses *syntax.Query, env 
 		items[i] = a.newItem(out.name, regroup(out.expr))
 		rel.labels = append(rel.labels, out.label)
 	}
-	for i := range order.keys {
-		order.keys[i].Expr = regroup(order.keys[i].Expr)
-	}
+	order.rewrite(regroup)
 	rel.node = a.arrange(node, items, block.Distinct, order)
 	if block.Transform != nil {
 		return plainRelation(a.transform(rel.node, block.Transform))

@@ -20,6 +20,10 @@ type Query struct {
 	Optimistic bool
 	// GroupedBy, if it is set, is an output column whose equal values must follow each other.
 	GroupedBy *plan.Column
+	// ReducerOrder gives the rows of a final grouping or window in the order of its keys, as a reducer of Hive's does.
+	ReducerOrder bool
+	// RefuseNanos fails a Parquet write that would cut a timestamp to microseconds.
+	RefuseNanos bool
 }
 
 // emitter writes SQL. Every column has a name of its own in the whole statement, so none needs a qualifier.
@@ -33,6 +37,8 @@ type emitter struct {
 	defined    map[*plan.Named]string
 	with       []string
 	optimistic bool
+	// reducerOrder holds the operators whose rows must be sorted as Hive's shuffle would.
+	reducerOrder map[plan.Node]bool
 	// blocked holds below an operator that sees all its input before the statement gives a row.
 	blocked bool
 }
@@ -41,7 +47,7 @@ func newEmitter(query Query) *emitter {
 	shared := plan.Shared(query.Root)
 	return &emitter{
 		program: &Program{}, sources: query.Sources, kernelNumbers: map[string]int{}, used: usageOf(query, shared),
-		shared: shared, defined: map[*plan.Named]string{}, optimistic: query.Optimistic,
+		shared: shared, defined: map[*plan.Named]string{}, optimistic: query.Optimistic, reducerOrder: map[plan.Node]bool{},
 	}
 }
 
@@ -80,15 +86,35 @@ func Select(query Query) *Program {
 	for i, c := range columns {
 		list[i] = exact(name(c), c.Type)
 	}
-	from := e.from(query.Root)
+	from, numbered := e.root(query)
 	order := ""
 	if query.GroupedBy != nil {
-		if order = " ORDER BY " + name(query.GroupedBy); plan.IsSorted(query.Root) {
-			from, order = numbered(from), order+", "+rowNumber
+		if order = " ORDER BY " + name(query.GroupedBy); numbered {
+			order += ", " + rowNumber
 		}
 	}
 	e.program.SQL, e.program.Fields = e.whole(from.selecting(list...)+order), plan.Fields(columns)
 	return e.program
+}
+
+// root spells a whole query. Rows that have an order and are yet to be grouped also get their rowNumber.
+func (e *emitter) root(query Query) (from clause, isNumbered bool) {
+	ordered := plan.IsSorted(query.Root) || query.ReducerOrder && e.keepOrder(query.Root)
+	if from = e.from(query.Root); ordered && query.GroupedBy != nil {
+		return numbered(from), true
+	}
+	return from, false
+}
+
+// keepOrder asks for an operator's rows in the order that they have in Hive, and reports whether there is one.
+func (e *emitter) keepOrder(node plan.Node) bool {
+	shuffle := plan.LastShuffle(node)
+	if table, ok := shuffle.(*GoTable); ok {
+		return table.Sorted
+	}
+	ordered := len(plan.ShuffleOf(shuffle).Order) > 0
+	e.reducerOrder[shuffle] = ordered && !plan.IsSorted(shuffle)
+	return ordered
 }
 
 // clause is the FROM and WHERE of a SELECT.
@@ -161,6 +187,13 @@ func (e *emitter) from(node plan.Node) clause {
 
 // query spells an operator as a SELECT with no other columns than its own.
 func (e *emitter) query(node plan.Node) string {
+	if e.reducerOrder[node] {
+		return nested(e.operator(node)).selecting("*") + e.orderBy(plan.ShuffleOf(node).Order)
+	}
+	return e.operator(node)
+}
+
+func (e *emitter) operator(node plan.Node) string {
 	switch node := node.(type) {
 	case *plan.Project:
 		return e.from(node.Input).selecting(e.items(e.used.onlyItems(node.Items))...)
@@ -175,6 +208,7 @@ func (e *emitter) query(node plan.Node) string {
 	case *plan.Sort:
 		return e.from(node.Input).selecting(e.passed(node)...) + e.orderBy(node.Keys)
 	case *plan.Limit:
+		e.keepOrder(node.Input)
 		input := e.query(node.Input)
 		if _, sorted := node.Input.(*plan.Sort); !sorted {
 			input = "SELECT * FROM (" + input + ")"

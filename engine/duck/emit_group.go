@@ -12,9 +12,9 @@ import (
 func (e *emitter) aggregate(node *plan.Aggregate) string {
 	defer func(was bool) { e.blocked = was }(e.blocked)
 	e.blocked = true
-	input := e.from(node.Input)
 	// Scripts sort a subquery and expect collect_list to keep that order, which DuckDB's threads would not.
-	ordered := plan.IsSorted(node.Input) && slices.ContainsFunc(node.Calls, func(c plan.AggregateCall) bool { return strings.Contains(c.SQL, "{order}") })
+	ordered := slices.ContainsFunc(node.Calls, func(c plan.AggregateCall) bool { return strings.Contains(c.SQL, "{order}") }) && e.keepOrder(node.Input)
+	input := e.from(node.Input)
 	if ordered {
 		input = numbered(input)
 	}

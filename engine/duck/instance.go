@@ -24,16 +24,18 @@ type Pool struct {
 	spillDir    string
 	memoryLimit int64
 
-	mutex   sync.Mutex
-	idle    []*instance
-	opened  int
-	footers map[FileVersion]Footer
+	mutex  sync.Mutex
+	idle   []*instance
+	opened int
+
+	rowCounts footerCache[int64]
+	schemas   footerCache[Schema]
 }
 
 // NewPool makes a pool whose queries spill under a folder once they pass the limit, in bytes.
 // A limit of 0 is 40% of the machine's memory.
 func NewPool(spillDir string, memoryLimit int64) *Pool {
-	return &Pool{spillDir: spillDir, memoryLimit: memoryLimit, footers: map[FileVersion]Footer{}}
+	return &Pool{spillDir: spillDir, memoryLimit: memoryLimit}
 }
 
 // Close closes the idle instances.

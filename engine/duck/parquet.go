@@ -1,6 +1,7 @@
 package duck
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,9 +25,10 @@ type ParquetFiles struct {
 	Zone *time.Location
 	// RowsPerFile takes only the first rows of each file, unless it is 0.
 	RowsPerFile int64
-	// EstimatedRows, for all files, and Present, the columns of the largest, are optional and make for a better plan.
+	// EstimatedRows, for all files, is optional and makes for a better plan.
 	EstimatedRows int64
-	Present       []string
+	// Schemas, if it is set, has one for each file.
+	Schemas []Schema
 }
 
 // Output implements plan.Node.
@@ -58,6 +60,7 @@ func (e *emitter) parquetFiles(node *ParquetFiles) string {
 	var schema, list []string
 	unmarkedBytesAreText := true
 	for _, c := range columns {
+		e.program.refusal = cmp.Or(e.program.refusal, node.check(c))
 		stored, value := storedType(c.Type), name(c)
 		if direct {
 			value = "CAST(" + functions.QuoteName(c.Name) + " AS " + stored + ")"
@@ -86,11 +89,22 @@ func (e *emitter) parquetFiles(node *ParquetFiles) string {
 	return input.selecting(list...)
 }
 
+// check refuses a column that DuckDB would round or respell to make it fit its declared type.
+func (p *ParquetFiles) check(c *plan.Column) error {
+	for i, schema := range p.Schemas {
+		if stored := schema.misfit(pathTo("", c.Name), c.Type); stored != "" {
+			return fmt.Errorf("%s holds %s in the column %s, which is declared as %s. Declare the type that the file has, and CAST in the query",
+				p.Files[i], strings.ToLower(stored), c.Name, c.Type)
+		}
+	}
+	return nil
+}
+
 // canReadDirectly holds for one file that has all the columns. Then no schema need be given, and
 // only without one does DuckDB plan with the file's statistics.
 func (p *ParquetFiles) canReadDirectly(columns []*plan.Column) bool {
-	return len(p.Files) == 1 && p.RowsPerFile == 0 && p.Present != nil && !slices.ContainsFunc(columns, func(c *plan.Column) bool {
-		return c.Type.IsComplex() || !slices.Contains(p.Present, c.Name)
+	return len(p.Files) == 1 && p.RowsPerFile == 0 && p.Schemas != nil && !slices.ContainsFunc(columns, func(c *plan.Column) bool {
+		return c.Type.IsComplex() || p.Schemas[0][pathTo("", c.Name)] == ""
 	})
 }
 
@@ -161,6 +175,8 @@ func convertLeaves(sql string, t types.Type, depth int, leaf func(sql string, t 
 	return "CASE WHEN " + sql + " IS NOT NULL THEN struct_pack(" + strings.Join(parts, ", ") + ") END"
 }
 
+const nanosMessage = "nanoseconds would be lost in the column "
+
 // FolderPrefix starts the name of the folder into which CopyToParquet puts the rows of one value of GroupedBy.
 const FolderPrefix = "flowd_folder="
 
@@ -173,18 +189,28 @@ func CopyToParquet(query Query, columnNames []string, path, codec string, more .
 	columns := query.Root.Output()
 	list := make([]string, len(columnNames))
 	for i, columnName := range columnNames {
-		list[i] = convertLeaves(exact(name(columns[i]), columns[i].Type), columns[i].Type, 0, toParquet) + " AS " + functions.QuoteName(columnName)
+		list[i] = convertLeaves(exact(name(columns[i]), columns[i].Type), columns[i].Type, 0, func(sql string, t types.Type) string {
+			if t.Kind == types.Timestamp && query.RefuseNanos {
+				return fmt.Sprintf("CASE WHEN %s %% 1000 <> 0 THEN error(%s) ELSE %s END", sql, functions.QuoteText(nanosMessage+columnName), toParquet(sql, t))
+			}
+			return toParquet(sql, t)
+		}) + " AS " + functions.QuoteName(columnName)
 	}
+	from, numbered := e.root(query)
 	options := "FORMAT parquet, WRITE_TIMESTAMP_AS_INT96 true, COMPRESSION " + functions.QuoteText(codec)
 	options = strings.Join(append(more, options), ", ")
 	if query.GroupedBy != nil {
 		folder := strings.TrimSuffix(FolderPrefix, "=")
 		list = append(list, name(query.GroupedBy)+" AS "+folder)
 		options += ", OVERWRITE_OR_IGNORE true, PARTITION_BY (" + folder + ")"
+		if numbered {
+			// PARTITION_BY keeps the order only on one thread, to which numbering holds the rows as long as it is used.
+			from.where = append(from.where, rowNumber+" % 1 = 0")
+		}
 	} else {
 		options += ", USE_TMP_FILE false" // DuckDB refuses it beside PARTITION_BY, even when false
 	}
-	e.program.SQL = fmt.Sprintf("COPY (%s) TO %s (%s)", e.whole(e.from(query.Root).selecting(list...)), functions.QuoteText(path), options)
+	e.program.SQL = fmt.Sprintf("COPY (%s) TO %s (%s)", e.whole(from.selecting(list...)), functions.QuoteText(path), options)
 	e.program.Fields = []types.Field{{Name: "rows", Type: types.Of(types.BigInt)}}
 	return e.program
 }

@@ -1,6 +1,7 @@
 package duck
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ var (
 	ErrOverflow = errors.New("numeric overflow")
 	// ErrDepth is the failure of a query that is nested too deeply to be planned in reasonable time.
 	ErrDepth = errors.New("the query has more than 1,000 levels of operators, functions and subqueries; compute parts of it in steps")
+	// ErrNanos is the failure of a write under Query.RefuseNanos.
+	ErrNanos = errors.New("a timestamp has nanoseconds, and flowd writes only microseconds to Parquet")
 	// ErrMemory is the failure of a query that could not keep within the memory limit by spilling.
 	ErrMemory = errors.New("the query needs more memory than its limit")
 )
@@ -30,6 +33,7 @@ type Program struct {
 	Fields  []types.Field // of its result
 	kernels []*kernel
 	tables  []*GoTable
+	refusal error // why it must not run
 }
 
 // Consumer takes a result in batches. The vectors are reused, but their strings stay valid.
@@ -52,7 +56,7 @@ func (e *execution) record(err error) {
 
 // Run executes a program and streams its result. progress may be nil.
 func (p *Pool) Run(ctx context.Context, program *Program, consume Consumer, progress func(fraction float64)) error {
-	if err := context.Cause(ctx); err != nil {
+	if err := cmp.Or(context.Cause(ctx), program.refusal); err != nil {
 		return err
 	}
 	in, err := p.take()
@@ -182,6 +186,10 @@ func (in *instance) failure(message string) error {
 	case "Conversion":
 		if strings.Contains(detail, "DECIMAL") {
 			return fmt.Errorf("%w: %s", ErrOverflow, detail)
+		}
+	case "Invalid Input":
+		if name, ok := strings.CutPrefix(detail, nanosMessage); ok {
+			return fmt.Errorf("column %s: %w", name, ErrNanos)
 		}
 	case "Out of Memory":
 		return fmt.Errorf("%w: %s", ErrMemory, detail)

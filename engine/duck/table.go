@@ -28,6 +28,8 @@ type GoTable struct {
 	EstimatedRows int64
 	// Parallel lets several parts be read at once, and so in no fixed order.
 	Parallel bool
+	// Sorted marks rows whose order is part of the result.
+	Sorted bool
 	// Open starts a part. The projection lists indexes into Columns.
 	Open func(part int, projection []int) (Reader, error)
 }

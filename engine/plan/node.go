@@ -128,6 +128,8 @@ type Sort struct {
 	Unary
 	Clause string
 	Keys   []SortKey
+	// Spread is as in Shuffle. It is set only if the session asks for several reducers.
+	Spread []Expr
 }
 
 // Limit keeps a range of rows.

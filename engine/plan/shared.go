@@ -25,6 +25,60 @@ func Shared(root Node) map[*Named]*Named {
 	return shared
 }
 
+// MustAgree lists the uses of each subquery that several of the queries read, and that could give other rows each time.
+func MustAgree(queries []Node) [][]*Named {
+	readers := map[string]int{}
+	for _, query := range queries {
+		read := map[string]bool{}
+		for _, use := range Find[*Named](query) {
+			read[use.Key] = true
+		}
+		for key := range read {
+			readers[key]++
+		}
+	}
+	var groups [][]*Named
+	places := map[string]int{}
+	var visit func(Node)
+	visit = func(node Node) {
+		use, named := node.(*Named)
+		if !named || readers[use.Key] < 2 || !canVary(use) {
+			for _, input := range append(Subqueries(node), node.Inputs()...) {
+				visit(input)
+			}
+			return
+		}
+		if _, known := places[use.Key]; !known {
+			places[use.Key], groups = len(groups), append(groups, nil)
+		}
+		groups[places[use.Key]] = append(groups[places[use.Key]], use)
+	}
+	for _, query := range queries {
+		visit(query)
+	}
+	return groups
+}
+
+// canVary holds for a query that draws random values, runs a script, or may break ties in another way each time.
+func canVary(root Node) bool {
+	return isVolatile(root) || slices.ContainsFunc(Find[Node](root), func(node Node) bool {
+		switch node.(type) {
+		case *Limit, *Window, *Transform:
+			return true
+		}
+		return false
+	})
+}
+
+// ForAll returns the query of the first of a name's uses, after making it read the partitions that any of them needs.
+func ForAll(uses []*Named) Node {
+	pruning := prunings(uses[0])
+	if slices.ContainsFunc(uses, func(use *Named) bool { return !slices.Equal(prunings(use), pruning) }) {
+		PushDown(uses[0].Input)
+	}
+	return uses[0].Input
+}
+
 func prunings(root Node) []string {
 	var list []string
 	for _, scan := range Find[*Scan](root) {

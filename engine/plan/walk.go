@@ -55,14 +55,3 @@ func IsConstant(node Node, c *Column) bool {
 	inputs := node.Inputs()
 	return len(inputs) == 1 && IsConstant(inputs[0], c)
 }
-
-// IsSorted reports whether an operator's rows come in an order that the query asked for.
-func IsSorted(node Node) bool {
-	switch node := node.(type) {
-	case *Sort:
-		return len(node.Keys) > 0
-	case *Project, *Filter, *Limit, *Generate, *Named:
-		return IsSorted(node.Inputs()[0])
-	}
-	return false
-}

@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 
 	"flowd/engine/analyze"
@@ -27,6 +28,7 @@ type destination struct {
 
 func (s *statement) compileInsert(ctx context.Context, insert *syntax.Insert) (*compiled, error) {
 	var destinations []*destination
+	s.analyzer.MultiInsert = len(insert.Branches) > 1
 	for _, branch := range insert.Branches {
 		compile := s.intoTable
 		if branch.Target.Directory != nil {
@@ -143,15 +145,7 @@ func (s *statement) writing(reason string, destinations ...*destination) *compil
 			return err
 		}
 		defer write.Abort()
-		err = s.job(ctx, func() error {
-			for _, d := range destinations {
-				if err := s.stage(ctx, write, d); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
+		if err := s.job(ctx, func() error { return s.stageAll(ctx, write, destinations, ready.queries) }); err != nil {
 			return err
 		}
 		// Neither the slot nor the read locks are held from here: the commit may wait for other readers.
@@ -159,6 +153,25 @@ func (s *statement) writing(reason string, destinations ...*destination) *compil
 		return write.Commit(ctx)
 	}
 	return ready
+}
+
+func (s *statement) stageAll(ctx context.Context, write *warehouse.Write, destinations []*destination, queries []plan.Node) error {
+	if len(queries) > 1 {
+		folder, err := s.Pool.TempDir()
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(folder)
+		if err := s.computeOnce(ctx, queries, folder); err != nil {
+			return err
+		}
+	}
+	for _, d := range destinations {
+		if err := s.stage(ctx, write, d); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *statement) stage(ctx context.Context, write *warehouse.Write, d *destination) error {

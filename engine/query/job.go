@@ -27,14 +27,14 @@ func (s *statement) job(ctx context.Context, work func() error) error {
 // execute gives a plan its inputs and has it run. If optimistic arithmetic overflows, run is called again.
 func (s *statement) execute(ctx context.Context, root plan.Node, run func(duck.Query) error) error {
 	sources := map[plan.Node]plan.Node{}
-	counted := readCounter{}
+	counted, input := readCounter{}, int64(0)
 	for _, scan := range plan.Find[*plan.Scan](root) {
 		var files []file
 		for next, err := range s.files(ctx, scan) {
 			if err != nil {
 				return err
 			}
-			files = append(files, next)
+			files, input = append(files, next), input+next.Size
 		}
 		counted.add(s.report, files)
 		source, err := s.source(ctx, scan, files, true)
@@ -53,9 +53,11 @@ func (s *statement) execute(ctx context.Context, root plan.Node, run func(duck.Q
 			return err
 		}
 	}
-	err := run(duck.Query{Root: root, Sources: sources, Optimistic: true})
+	query := duck.Query{Root: root, Sources: sources, Optimistic: true, ReducerOrder: s.DDL.Settings.KeepsReducerOrder(input)}
+	err := run(query)
 	if errors.Is(err, duck.ErrOverflow) {
-		return run(duck.Query{Root: root, Sources: sources})
+		query.Optimistic = false
+		return run(query)
 	}
 	return err
 }

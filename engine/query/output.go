@@ -18,7 +18,7 @@ import (
 	"flowd/internal/vfs"
 )
 
-// output stages the files of one destination: one for each partition and bucket.
+// output stages the files of one destination: one for each partition and bucket or reducer.
 type output struct {
 	*statement
 	*destination

@@ -53,10 +53,15 @@ func (o *output) copyToFile(ctx context.Context, query duck.Query, path vfs.Path
 	for i, c := range o.table.Columns {
 		names[i] = c.Name
 	}
-	return o.Pool.Run(ctx, duck.CopyToParquet(query, names, path.File, codec), func(batch []*column.Vector, _ int) error {
+	query.RefuseNanos = !o.DDL.Settings.TruncatesNanos()
+	err := o.Pool.Run(ctx, duck.CopyToParquet(query, names, path.File, codec), func(batch []*column.Vector, _ int) error {
 		o.rows += batch[0].Ints[0]
 		return nil
 	}, o.report.Progress)
+	if errors.Is(err, duck.ErrNanos) {
+		return fmt.Errorf("%w. Store the table as ORC, or let the digits go with SET flowd.parquet.nanos=truncate", err)
+	}
+	return err
 }
 
 // moveInto gives the files that DuckDB wrote for one place Hive's names.

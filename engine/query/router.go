@@ -115,11 +115,11 @@ func (r *router) place(number int64) place {
 	return r.places[number]
 }
 
-// unused lists the buckets that got no rows, in the partitions that are written.
+// unused lists the files that got no rows, in the partitions that are written. A reducer leaves none in a dynamic one.
 func (r *router) unused() []place {
 	var empty []place
-	for partition := 0; r.table.Buckets != nil && partition < len(r.partitions); partition++ {
-		for bucket := range int64(r.table.Buckets.Count) {
+	for partition := 0; (r.table.Buckets != nil || r.DynamicKeys == 0) && partition < len(r.partitions); partition++ {
+		for bucket := range int64(r.Files) {
 			if _, used := r.numbers[place{partition, bucket}]; !used {
 				empty = append(empty, place{partition, bucket})
 			}

@@ -131,10 +131,8 @@ func (s *statement) parquetSets(ctx context.Context, scan *plan.Scan, format *se
 		if instants[files[0].File] {
 			node.Zone = s.functions.Zone
 		}
-		if inJob {
-			if err := s.describe(ctx, node, set.files); err != nil {
-				return nil, err
-			}
+		if err := s.describe(ctx, node, set.files, inJob); err != nil {
+			return nil, err
 		}
 		set.node, files = node, files[end:]
 		sets = append(sets, set)
@@ -142,13 +140,19 @@ func (s *statement) parquetSets(ctx context.Context, scan *plan.Scan, format *se
 	return sets, nil
 }
 
-// describe tells the planner about a set of Parquet files, judging by the largest.
-func (s *statement) describe(ctx context.Context, node *duck.ParquetFiles, files []file) error {
-	largest := slices.MaxFunc(files, func(a, b file) int { return cmp.Compare(a.Size, b.Size) })
-	footer, err := s.Pool.Footer(ctx, duck.FileVersion{Name: largest.File, Size: largest.Size, Modified: largest.ModTime})
-	node.Present = footer.Columns
+// describe reads the schemas of a set of Parquet files and, for a job, estimates their rows by the largest.
+func (s *statement) describe(ctx context.Context, node *duck.ParquetFiles, files []file, inJob bool) (err error) {
+	versions := make([]duck.FileVersion, len(files))
+	for i, f := range files {
+		versions[i] = duck.FileVersion{Name: f.File, Size: f.Size, Modified: f.ModTime}
+	}
+	if node.Schemas, err = s.Pool.Schemas(ctx, versions); err != nil || !inJob {
+		return err
+	}
+	largest := slices.MaxFunc(versions, func(a, b duck.FileVersion) int { return cmp.Compare(a.Size, b.Size) })
+	rows, err := s.Pool.RowCount(ctx, largest)
 	for _, f := range files {
-		node.EstimatedRows += int64(float64(footer.Rows) * float64(f.Size) / float64(largest.Size))
+		node.EstimatedRows += int64(float64(rows) * float64(f.Size) / float64(largest.Size))
 	}
 	return err
 }

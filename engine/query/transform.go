@@ -51,7 +51,7 @@ func (s *statement) transform(ctx context.Context, node *plan.Transform, sources
 		if err != nil {
 			return err
 		}
-		err = s.stream(ctx, duck.Query{Root: input, Sources: sources}, func(batch []*column.Vector, rows int) error { return writer.Write(batch, 0, rows) })
+		err = s.stream(ctx, duck.Query{Root: input, Sources: sources, ReducerOrder: true}, func(batch []*column.Vector, rows int) error { return writer.Write(batch, 0, rows) })
 		return errors.Join(err, writer.Close())
 	})
 	if err != nil {

@@ -83,6 +83,25 @@ func (s *Settings) OutputCodec() string {
 	return s.text(codecKey)
 }
 
+// ReducerFiles is how many files a query writes if it ends in reducers: mapred.reduce.tasks, unless they are merged.
+func (s *Settings) ReducerFiles() int {
+	if s.Bool("hive.merge.mapredfiles") || s.Bool("hive.merge.tezfiles") {
+		return 1
+	}
+	return int(max(1, min(s.Int(reducersKey), s.Int("hive.exec.reducers.max"))))
+}
+
+// KeepsReducerOrder reports whether scripts can rely on the order of a reducer's rows: the number of reducers is set,
+// or the input, in bytes, is so small that Hive takes one.
+func (s *Settings) KeepsReducerOrder(input int64) bool {
+	return s.Int(reducersKey) > 0 || input <= s.Int("hive.exec.reducers.bytes.per.reducer")
+}
+
+// TruncatesNanos reports whether a Parquet file may get a timestamp without its last three digits.
+func (s *Settings) TruncatesNanos() bool {
+	return strings.EqualFold(s.text("flowd.parquet.nanos"), "truncate")
+}
+
 // DefaultFileFormat is the format, in lower case, of a table without STORED AS.
 func (s *Settings) DefaultFileFormat(external bool) string {
 	if managed := strings.ToLower(s.text("hive.default.fileformat.managed")); !external && managed != "none" {

@@ -90,10 +90,14 @@ var definitions = map[string]definition{
 	"hive.cli.print.header":     {"false", nil},
 	"hive.cli.print.current.db": {"false", nil},
 
-	"hive.execution.engine":           {"mr", oneOf("mr", "tez", "spark")},
-	"hive.exec.parallel":              {"false", nil},
-	"hive.exec.compress.intermediate": {"false", nil},
-	"hive.exec.reducers.max":          {"1009", isInt},
+	"hive.execution.engine":                {"mr", oneOf("mr", "tez", "spark")},
+	"hive.exec.parallel":                   {"false", nil},
+	"hive.exec.compress.intermediate":      {"false", nil},
+	"hive.exec.reducers.bytes.per.reducer": {"256000000", nil},
+	"hive.merge.mapredfiles":               {"false", nil},
+	"hive.merge.tezfiles":                  {"false", nil},
+	"flowd.parquet.nanos":                  {"fail", oneOf("fail", "truncate")},
+	"hive.exec.reducers.max":               {"1009", isInt},
 }
 
 const (

@@ -1,0 +1,22 @@
+-- Each reducer writes a file, and the hash of its keys decides which rows it gets.
+create table t (id int, k string, d date, ts timestamp, s string);
+insert into t values (1,'b','2024-03-10','2024-03-10 00:00:00','x'),(2,'a','2024-01-01','2024-01-01 10:00:00','y'),(3,'b',null,null,'z'),(4,null,'2024-03-10','2024-03-10 02:30:00.5','w');
+set mapred.reduce.tasks=3;
+create table r1 as select id, k from t distribute by id sort by id desc;
+select 1, *, regexp_extract(input__file__name, '[^/]*$', 0) f from r1 order by f, id;
+create table r2 as select k id, count(*) n from t group by k;
+select 2, *, regexp_extract(input__file__name, '[^/]*$', 0) f from r2 order by f, id;
+create table r3 as select id, k, s from t distribute by k, s;
+select 3, *, regexp_extract(input__file__name, '[^/]*$', 0) f from r3 order by f, id;
+create table r4 as select s id from t cluster by id;
+select 4, *, regexp_extract(input__file__name, '[^/]*$', 0) f from r4 order by f, id;
+create table r5 as select distinct s id from t;
+select 5, *, regexp_extract(input__file__name, '[^/]*$', 0) f from r5 order by f, id;
+create table r6 as select id from (select id, row_number() over (partition by k order by id) rn from t) q where rn = 1;
+select 6, *, regexp_extract(input__file__name, '[^/]*$', 0) f from r6 order by f, id;
+create table r7 as select id from t order by id;
+select 7, *, regexp_extract(input__file__name, '[^/]*$', 0) f from r7 order by f, id;
+create table r8 as select id from t;
+select 8, *, regexp_extract(input__file__name, '[^/]*$', 0) f from r8 order by f, id;
+create table r9 as select count(*) id from t;
+select 9, *, regexp_extract(input__file__name, '[^/]*$', 0) f from r9 order by f, id;

@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestTargetsOfAMultiInsertShareOneSource(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.prints("CREATE TABLE a (n INT, s STRUCT<l:ARRAY<STRING>,t:TIMESTAMP>); CREATE TABLE b LIKE a; CREATE TABLE src (n INT) PARTITIONED BY (p INT);"+
+		"SET hive.exec.dynamic.partition.mode=nonstrict; INSERT INTO src PARTITION (p) SELECT pos, pos % 2 FROM "+numbers(5000), "")
+	const (
+		drawn = "SELECT n, p, rand() r, if(n = 0, NULL, named_struct('l', array('x', NULL), 't', CAST(n AS TIMESTAMP))) s FROM src"
+		count = "; SELECT count(*), count(DISTINCT n), count(s.l[0]), count(s.l[1]), max(s.t) FROM (SELECT * FROM a UNION ALL SELECT * FROM b) u"
+	)
+	for _, from := range []string{"FROM (" + drawn + ") x", "WITH w AS (" + drawn + ") FROM w"} {
+		for _, split := range [][2]string{{"r < 0.5", "r >= 0.5"}, {"p = 0", "p = 1"}} {
+			f.prints(fmt.Sprintf("%s INSERT OVERWRITE TABLE a SELECT n, s WHERE %s INSERT OVERWRITE TABLE b SELECT n, s WHERE %s", from, split[0], split[1])+count,
+				"5000\t5000\t4999\t0\t1970-01-01 00:00:04.999\n")
+		}
+	}
+}
+
+func TestPartitionsKeepTheOrderOfTheirRows(t *testing.T) {
+	t.Parallel()
+	for _, format := range []string{"ORC", "PARQUET"} {
+		newFixture(t).prints("SET hive.exec.dynamic.partition.mode=nonstrict; CREATE TABLE t (n INT) PARTITIONED BY (p INT) STORED AS "+format+
+			"; INSERT INTO t PARTITION (p) SELECT pos AS n, pos % 3 AS p FROM "+numbers(300_000)+" DISTRIBUTE BY p SORT BY n DESC;"+
+			"SELECT count(*) FROM (SELECT n, row_number() OVER () AS place FROM t WHERE p = 2) q WHERE n <> 300002 - 3 * place", "0\n")
+	}
+}
+
+func TestParquetKeepsNanosecondsOrRefusesThem(t *testing.T) {
+	t.Parallel()
+	const create = "CREATE TABLE t STORED AS PARQUET AS SELECT array(TIMESTAMP '1960-01-01 00:00:00.123456789') AS at; SELECT at[0] FROM t"
+	f := newFixture(t)
+	f.fails(create, "column at", "nanoseconds", "flowd.parquet.nanos")
+	f.prints("SET flowd.parquet.nanos=truncate;"+create, "1960-01-01 00:00:00.123456\n")
+}
+
+func TestParquetColumnsOfAnotherTypeAreNeverRounded(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.prints(`CREATE TABLE stored STORED AS PARQUET LOCATION '/data/t' AS SELECT 1 AS id, 1.5D AS f, 2.25 AS d, '1.5' AS s,
+		TIMESTAMP '2024-01-01 00:00:00' AS ts, array(named_struct('X', 1.5D)) AS l, map('k', 1.5D) AS m`, "")
+	declare := func(column string) string {
+		return "DROP TABLE t; CREATE EXTERNAL TABLE t (id BIGINT, " + column + ") STORED AS PARQUET LOCATION '/data/t';"
+	}
+	for _, column := range []string{"f INT", "f STRING", "d BIGINT", "s INT", "ts STRING", "l ARRAY<STRUCT<x:INT>>", "l STRING", "m MAP<STRING,INT>"} {
+		f.prints(declare(column)+"SELECT id FROM t", "1\n")
+		f.fails("SELECT * FROM t", "Declare the type that the file has")
+	}
+	for column, want := range map[string]string{"f FLOAT": "1.5", "d DECIMAL(4,1)": "2.3", "l ARRAY<STRUCT<x:FLOAT>>": `[{"x":1.5}]`} {
+		f.prints(declare(column)+"SELECT * FROM t", "1\t"+want+"\n")
+	}
+}
+
+func TestReducersWithoutRowsLeaveEmptyFiles(t *testing.T) {
+	t.Parallel()
+	const write = "SET mapred.reduce.tasks=3; INSERT OVERWRITE DIRECTORY '/out' SELECT kind FROM pets WHERE id = 3 GROUP BY kind; dfs -ls -C /out"
+	f := newFixture(t)
+	f.prints(pets+write, "/out/000000_0\n/out/000001_0\n/out/000002_0\n")
+	f.prints("SET hive.merge.mapredfiles=true;"+write, "/out/000000_0\n")
+}
