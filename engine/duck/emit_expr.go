@@ -29,7 +29,7 @@ func (e *emitter) exprs(list []plan.Expr) []string {
 func (e *emitter) expr(expr plan.Expr) string {
 	switch expr := expr.(type) {
 	case *plan.Const:
-		return functions.Literal(expr.Value, 0)
+		return e.constant(expr.Value)
 	case *plan.Ref:
 		return name(expr.Column)
 	case *plan.Call:
@@ -45,6 +45,20 @@ func (e *emitter) expr(expr plan.Expr) string {
 	default:
 		return query
 	}
+}
+
+// maxLiteralElements is the longest array or map that is spelled out, since DuckDB is slow to plan long lists.
+const maxLiteralElements = 256
+
+func (e *emitter) constant(value *column.Vector) string {
+	literal := functions.Literal(value, 0)
+	if column.LayoutOf(value.Type) != column.Lists || value.Children[0].Len() <= maxLiteralElements {
+		return literal
+	}
+	return e.useKernel(literal, functions.Impl{Result: value.Type, Kernel: func(rows int, _ []*column.Vector, out *column.Vector) error {
+		out.AppendRepeated(value, 0, rows)
+		return nil
+	}}, nil, nil)
 }
 
 // exact spells an expression in precisely its type, which an optimistic decimal may not have.
