@@ -113,7 +113,7 @@ func await(what string, done func() (bool, error)) error {
 }
 
 func (s scheduleLab) idle() ([]row, error) {
-	time.Sleep(5 * time.Second) // for the folders that were just made to settle
+	time.Sleep(4 * time.Second) // for the folders that were just made to settle
 	before, err := s.cpuTime()
 	time.Sleep(idleTime)
 	after, afterErr := s.cpuTime()
@@ -169,7 +169,7 @@ func (s scheduleLab) stepStart(name string, number int) (o *workflow.Occurrence,
 
 // due times schedules that all fire in each second.
 func (s scheduleLab) due() ([]row, error) {
-	const schedules, seconds = 10, latencySamples / 10
+	const schedules, seconds = 20, latencySamples / 20
 	start := time.Now().UTC().Add(2 * time.Second).Truncate(time.Second)
 	end := start.Add(seconds * time.Second)
 	for i := range schedules {

@@ -61,6 +61,8 @@ func printDeployment(cmd *cobra.Command, b backend, deployed *workflow.Deploymen
 		fmt.Fprintf(w, "Updated the %s %s (%s) to version %d.\n", deployed.Kind, name, deployed.ScheduleID, deployed.Version)
 	}
 	switch status := deployed.ScheduleStatus; {
+	case !deployed.NextRun.IsZero() && deployed.NextRun.Before(deployed.Deployed):
+		fmt.Fprintf(w, "It catches up from %s.\n", deployed.NextRun.Format(time.RFC3339))
 	case !deployed.NextRun.IsZero():
 		fmt.Fprintf(w, "Its next run is at %s.\n", deployed.NextRun.Format(time.RFC3339))
 	case status != "" && status != workflow.ScheduleRunning && status != workflow.SchedulePrep:

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"flowd/internal/smallset"
 )
 
 // The pause between two sweeps is restFactor times as long as a sweep takes, within these bounds.
@@ -40,7 +42,7 @@ type Files struct {
 type folder struct {
 	path string
 	// wanted holds the files by the name of the entry that leads to them.
-	wanted   map[string]map[string]struct{}
+	wanted   map[string]smallset.Set[string]
 	reported bool
 	// stamp is the folder's time of change at the last look, or zero if that cannot be relied on.
 	stamp time.Time
@@ -107,10 +109,7 @@ func (f *Files) place(file string) (there bool) {
 		info, err := os.Stat(entry)
 		if err != nil || entry != file && !info.IsDir() {
 			name := filepath.Base(entry)
-			if in.wanted[name] == nil {
-				in.wanted[name] = map[string]struct{}{}
-			}
-			in.wanted[name][file], f.folderOf[file] = struct{}{}, in
+			in.wanted[name], f.folderOf[file] = in.wanted[name].With(file), in
 			return false
 		}
 		f.dropIfUnused(in)
@@ -124,7 +123,7 @@ func (f *Files) place(file string) (there bool) {
 func (f *Files) watch(path string) *folder {
 	if f.folders[path] == nil {
 		f.folders[path] = &folder{
-			path: path, wanted: map[string]map[string]struct{}{}, reported: f.events != nil && f.events.Add(path) == nil,
+			path: path, wanted: map[string]smallset.Set[string]{}, reported: f.events != nil && f.events.Add(path) == nil,
 		}
 	}
 	return f.folders[path]
@@ -136,7 +135,7 @@ func (f *Files) take(in *folder, file string) {
 		entry = filepath.Dir(entry)
 	}
 	name := filepath.Base(entry)
-	if delete(in.wanted[name], file); len(in.wanted[name]) == 0 {
+	if in.wanted[name] = in.wanted[name].Without(file); in.wanted[name].Empty() {
 		delete(in.wanted, name)
 	}
 	delete(f.folderOf, file)
@@ -157,7 +156,7 @@ func (f *Files) move(in *folder, names ...string) {
 	var files, arrived []string
 	f.mu.Lock()
 	for _, name := range names {
-		for file := range in.wanted[name] {
+		for file := range in.wanted[name].All() {
 			files = append(files, file)
 			f.take(in, file)
 		}

@@ -348,3 +348,20 @@ func TestBackfillGivesWayAndSurvivesARestart(t *testing.T) {
 		t.Errorf("the cancelled backfill is %+v", b)
 	}
 }
+
+func TestDeployingAWorkflowKeepsAPauseAndUndoesAKill(t *testing.T) {
+	s := newSite(t)
+	definition := "schedule: {cron: '@hourly', catch_up: all}\n" + yaml(`a: {when: "false", HIVE}`)
+	s.deploy(definition)
+	s.control("test", service.PauseSchedule)
+	s.deploy(definition)
+	s.clock.Advance(time.Hour)
+	s.stays("test", "PAUSED")
+	s.control("test", service.ResumeSchedule)
+	s.shows("test", "RUNNING succeeded")
+	s.control("test", service.KillSchedule)
+	s.clock.Advance(5 * time.Hour)
+	s.deploy(definition)
+	s.clock.Advance(time.Hour)
+	s.ran("15:04", "13:00", "19:00")
+}

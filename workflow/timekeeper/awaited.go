@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"flowd/internal/lookout"
+	"flowd/internal/smallset"
 	"flowd/workflow/schedule"
 	"flowd/workflow/timetable"
 )
@@ -39,7 +40,7 @@ type awaited struct {
 
 	mu sync.Mutex
 	// waiters are by the table and then the name of their subject.
-	waiters map[string]map[string]map[waiter]struct{}
+	waiters map[string]map[string]smallset.Set[waiter]
 	// seen is the serial number of the last partition that was announced, and -1 until someone waits for one.
 	seen int64
 }
@@ -47,7 +48,7 @@ type awaited struct {
 func newAwaited(catalog Catalog, logger *slog.Logger) *awaited {
 	a := &awaited{
 		catalog: catalog, logger: logger, poked: make(chan struct{}, 1), seen: -1,
-		waiters: map[string]map[string]map[waiter]struct{}{},
+		waiters: map[string]map[string]smallset.Set[waiter]{},
 	}
 	a.files = lookout.NewFiles(func(file string) {
 		a.mu.Lock()
@@ -80,8 +81,8 @@ func (a *awaited) register(ctx context.Context, w waiter, before, now []subject)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, s := range before {
-		if !slices.Contains(now, s) {
-			if delete(a.waiters[s.table][s.name], w); len(a.waiters[s.table][s.name]) == 0 {
+		if named := a.waiters[s.table]; named != nil && !slices.Contains(now, s) {
+			if named[s.name] = named[s.name].Without(w); named[s.name].Empty() {
 				a.forget(s)
 			}
 		}
@@ -95,12 +96,10 @@ func (a *awaited) register(ctx context.Context, w waiter, before, now []subject)
 			a.seen = last
 		}
 		if a.waiters[s.table] == nil {
-			a.waiters[s.table] = map[string]map[waiter]struct{}{}
+			a.waiters[s.table] = map[string]smallset.Set[waiter]{}
 		}
-		if a.waiters[s.table][s.name] == nil {
-			a.waiters[s.table][s.name] = map[waiter]struct{}{}
-		}
-		if a.waiters[s.table][s.name][w] = (struct{}{}); s.table == "" && a.files.Want(s.name) {
+		a.waiters[s.table][s.name] = a.waiters[s.table][s.name].With(w)
+		if s.table == "" && a.files.Want(s.name) {
 			a.announce(s)
 		}
 	}
@@ -117,7 +116,7 @@ func (a *awaited) forget(s subject) {
 }
 
 func (a *awaited) announce(s subject) {
-	for w := range a.waiters[s.table][s.name] {
+	for w := range a.waiters[s.table][s.name].All() {
 		w.wake()
 	}
 	if s.name != "" {

@@ -137,6 +137,9 @@ func (k *Keeper) Define(ctx context.Context, id string, version int) (*Definitio
 	if err != nil {
 		return nil, err
 	}
+	if saved.Snapshot.AppPath != "" {
+		saved.Snapshot.Files = nil // its workflow is read from the folder, and all the rest has been read already
+	}
 	plan, err := schedule.New(saved)
 	return &Definition{Schedule: saved, Plan: plan, Files: k.config.Files(saved)}, err
 }

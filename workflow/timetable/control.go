@@ -257,8 +257,13 @@ func (t *Table) Update(now time.Time, earlier, definition *workflow.Schedule, la
 	if err != nil {
 		return err
 	}
-	if !sameTimes(earlier, definition) || t.job.Retired {
-		// Other times begin now: they owe nothing for the past.
+	// A workflow has no other way to get a new schedule, so deploying it again undoes a kill.
+	revived := t.job.Kind == workflow.WorkflowKind && t.job.Stopped != ""
+	if revived {
+		t.job.Stopped = ""
+	}
+	if !sameTimes(earlier, definition) || t.job.Retired || revived {
+		// These times begin now: they owe nothing for the past.
 		if t.CancelBackfill(now); now.After(t.job.Through) {
 			t.job.Through = now
 		}
