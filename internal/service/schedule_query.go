@@ -117,13 +117,20 @@ func (s *Service) Schedule(ctx context.Context, ref string, filter OccurrenceFil
 	if err != nil {
 		return nil, err
 	}
-	job, err := s.presentSchedule(ctx, ref)
-	if err != nil || job.Kind == workflow.BundleKind {
-		return job, err
-	}
-	if job.Occurrences, job.Selected, err = s.store.Occurrences(ctx, job.ID, filter); err != nil {
+	found, err := s.findSchedule(ctx, ref)
+	if err != nil {
 		return nil, err
 	}
+	// These are read first, so that the schedule's counts and progress are never behind them.
+	occurrences, selected, err := s.store.Occurrences(ctx, found.ID, filter)
+	if err != nil {
+		return nil, err
+	}
+	job, err := s.presentSchedule(ctx, found.ID)
+	if err != nil {
+		return nil, err
+	}
+	job.Occurrences, job.Selected = occurrences, selected
 	return job, s.explain(ctx, job, job.Occurrences, false)
 }
 
