@@ -44,8 +44,9 @@ func (c *session) saveRun(change *scheduler.Change, owner string) (seq int64, er
 		return c.openRun(change, owner)
 	case change.RunChanged:
 		err = c.row(`
-			UPDATE runs SET status = $2, owner = CASE WHEN $3 THEN NULL ELSE owner END, record = $4 WHERE id = $1 RETURNING seq`,
-			run.ID, run.Status, run.Status.Ended(), asJSON(run)).Scan(&seq)
+			UPDATE runs SET status = $2, owner = CASE WHEN $3 THEN NULL ELSE owner END, record = $4, modified = $5
+			WHERE id = $1 RETURNING seq`,
+			run.ID, run.Status, run.Status.Ended(), asJSON(run), run.Modified().UnixMilli()).Scan(&seq)
 	default:
 		err = c.row(`SELECT seq FROM runs WHERE id = $1`, run.ID).Scan(&seq)
 	}
@@ -60,14 +61,15 @@ func (c *session) openRun(change *scheduler.Change, owner string) (seq int64, er
 		return 0, err
 	}
 	err = c.row(`
-		INSERT INTO runs (id, workflow, status, rerun, owner, record, definition, properties, created)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, coalesce((SELECT max(created) FROM runs WHERE created > $9), $9))
+		INSERT INTO runs (id, workflow, status, rerun, owner, record, definition, properties, modified, username, alias, created)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $10, $11, $12, coalesce((SELECT max(created) FROM runs WHERE created > $9), $9))
 		ON CONFLICT (id) DO UPDATE SET
-			workflow = $2, status = $3, rerun = $4, owner = $5, record = $6, definition = $7, properties = $8
+			workflow = $2, status = $3, rerun = $4, owner = $5, record = $6, definition = $7, properties = $8, modified = $10
 		WHERE runs.owner IS NULL AND runs.rerun = $4 - 1
 		RETURNING seq`,
 		run.ID, run.Workflow, run.Status, run.Rerun, sql.NullString{String: owner, Valid: !run.Status.Ended()},
-		asJSON(run), hash, asJSON(propertiesOf(change.Workflow)), run.Created.UnixMilli()).Scan(&seq)
+		asJSON(run), hash, asJSON(propertiesOf(change.Workflow)), run.Created.UnixMilli(),
+		run.Modified().UnixMilli(), run.User, run.ExternalID).Scan(&seq)
 	if errors.Is(err, sql.ErrNoRows) {
 		return 0, fmt.Errorf("%w: run %s has been started again already", scheduler.ErrConflict, run.ID)
 	}

@@ -3,6 +3,7 @@ package workflow
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -58,6 +59,8 @@ type Run struct {
 	ID       string    `json:"id"`
 	Workflow string    `json:"workflow"`
 	Status   RunStatus `json:"status"`
+	// Held keeps a new run in PREP until it is started.
+	Held bool `json:"held,omitempty"`
 	// Ending is the status that the run will have once its running steps have stopped.
 	Ending RunStatus `json:"ending,omitempty"`
 	// Rerun is 0 at first and grows by one with each rerun.
@@ -65,7 +68,11 @@ type Run struct {
 	// FailedOnly says that this rerun keeps all that succeeded before.
 	FailedOnly bool `json:"failed_only,omitempty"`
 
+	// ExternalID is the submitter's own id for the run.
+	ExternalID string `json:"external_id,omitempty"`
+
 	User    string `json:"user,omitempty"`
+	Group   string `json:"group,omitempty"`
 	AppPath string `json:"app_path,omitempty"`
 	// Version is that of the deployed workflow, or zero for a run of an application or a text.
 	Version int `json:"version,omitempty"`
@@ -91,6 +98,11 @@ type Run struct {
 	Params   map[string]string `json:"params,omitempty"`
 	Warnings []Problem         `json:"warnings,omitempty"`
 	Steps    []StepRun         `json:"steps,omitempty"`
+}
+
+// Modified is the latest of the run's own times.
+func (r *Run) Modified() time.Time {
+	return slices.MaxFunc([]time.Time{r.Created, r.Started, r.Ended}, time.Time.Compare)
 }
 
 // Submission identifies a request that must start only one run, however often it is sent.
@@ -166,6 +178,19 @@ type StepRecord struct {
 	Through int `json:"-"`
 	// Spec is the evaluated action of a running attempt, kept so that recovery sees the same values.
 	Spec *Action `json:"-"`
+}
+
+// ExternalStatus is the word that Oozie has for how a step went.
+func (r *StepRecord) ExternalStatus() string {
+	switch {
+	case r.Kind == DecisionStep:
+		return r.Transition
+	case r.Status == StepFailed:
+		return "FAILED/KILLED"
+	case r.Status == StepSucceeded && (r.Action == "fs" || r.Action == "email" || r.Action == "ssh"):
+		return "OK"
+	}
+	return string(r.Status)
 }
 
 // StepRun is what became of a step: its latest attempt, and those before it.

@@ -27,6 +27,14 @@ const (
 	aclProperty   = "oozie.job.acl"
 )
 
+// GroupOf gives the group that a job's properties name.
+func GroupOf(properties map[string]string) string {
+	return cmp.Or(properties[aclProperty], properties[GroupProperty])
+}
+
+// ExternalIDProperty is the submitter's own id for a workflow job.
+const ExternalIDProperty = "oozie.wf.external.id"
+
 // AppPathProperty names the application of a workflow job.
 const AppPathProperty = "oozie.wf.application.path"
 
@@ -45,7 +53,7 @@ func (w *Workflow) Scope(job el.Job) Scope {
 	job.Name = cmp.Or(job.Name, w.Name)
 	job.AppPath = cmp.Or(job.AppPath, w.Snapshot.AppPath)
 	job.User = cmp.Or(job.User, job.Properties[UserProperty])
-	job.Group = cmp.Or(job.Group, job.Properties[aclProperty], job.Properties[GroupProperty])
+	job.Group = cmp.Or(job.Group, GroupOf(job.Properties))
 	job.Notation, _ = calendar.NotationIn(job.Properties[ProcessingZoneProperty]) // A wrong one is refused at submission.
 	return Scope{workflow: w, job: &job}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -44,6 +45,9 @@ func main() {
 func execute() int {
 	g := &globals{}
 	root := newRootCommand(g)
+	if filepath.Base(os.Args[0]) == oozieName {
+		root.SetArgs(append([]string{oozieName}, os.Args[1:]...))
+	}
 	// Cobra checks flags and arguments before this hook, so an earlier error is wrong usage.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -60,6 +64,8 @@ func execute() int {
 		return 0
 	case errors.Is(err, errReported):
 		return exitFailed
+	case errors.Is(err, errOozieFailed):
+		return exitOozieFailed
 	case !started:
 		fmt.Fprintf(os.Stderr, "flowd: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
 		return exitUsage

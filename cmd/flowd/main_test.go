@@ -18,7 +18,7 @@ import (
 // TestMain puts this binary on the PATH as flowd.
 func TestMain(m *testing.M) {
 	runStandInIfCalled()
-	testscript.Main(m, map[string]func(){"flowd": main})
+	testscript.Main(m, map[string]func(){"flowd": main, oozieName: main})
 }
 
 // TestScripts runs testdata/script, each in a fresh folder with its own $FLOWD_DATA, and with these commands:

@@ -62,6 +62,7 @@ func newRootCommand(g *globals) *cobra.Command {
 		newTokenCommand(g),
 		newAuditCommand(g),
 		newWhoamiCommand(g),
+		newOozieCommand(g),
 		newLoginCommand(g),
 		newInitCommand(),
 	)

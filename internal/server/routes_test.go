@@ -38,25 +38,44 @@ var access = map[string]auth.Role{
 	"POST /api/v1/schedules/{ref}/occurrences/kill":   auth.Operator,
 	"POST /api/v1/schedules/{ref}/occurrences/ignore": auth.Operator,
 	"POST /api/v1/schedules/{ref}/occurrences/rerun":  auth.Operator,
+
+	"PUT /oozie/v*/jobs": auth.Operator, "PUT /oozie/v*/job/{id}": auth.Operator, "POST /oozie/v*/validate": auth.Viewer,
 }
 
 // bodies are those without which a request would be refused as malformed before its role is looked at.
 var bodies = map[string]string{
 	"POST /api/v1/runs":   `{"workflow": "1"}`,
 	"POST /api/v1/tokens": `{"name": "another", "role": "admin"}`,
+
+	"POST /oozie/v*/jobs": "<configuration/>", "POST /oozie/v*/validate": "<workflow-app/>",
 }
+
+// endings stand for the last part of a path, for the same reason as bodies.
+var endings = map[string]string{
+	"GET /oozie/v*/job/{id}": "1-W", "PUT /oozie/v*/job/{id}": "1-W?action=kill", "PUT /oozie/v*/jobs": "jobs?action=kill&filter=id=1",
+	"GET /oozie/v*/admin/{resource}": "status", "PUT /oozie/v*/admin/{resource}": "status?systemmode=NORMAL",
+}
+
+var oozieVersion = regexp.MustCompile(`^/oozie/v\d`)
 
 var pathParameter = regexp.MustCompile(`\{[^}]+\}|\*`)
 
 // eachRoute visits every route of the router, as "METHOD pattern".
 func (s *site) eachRoute(visit func(route, method, pattern string)) {
 	err := chi.Walk(s.router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		visit(method+" "+pattern, method, pattern)
+		visit(method+" "+oozieVersion.ReplaceAllString(pattern, "/oozie/v*"), method, pattern)
 		return nil
 	})
 	if err != nil {
 		s.Fatal(err)
 	}
+}
+
+func contentType(body string) []string {
+	if strings.HasPrefix(body, "<") {
+		return []string{"Content-Type", "application/xml"}
+	}
+	return nil
 }
 
 func TestEveryRouteAdmitsOnlyItsRoles(t *testing.T) {
@@ -81,6 +100,9 @@ func TestEveryRouteAdmitsOnlyItsRoles(t *testing.T) {
 			return
 		}
 		body, path := bodies[route], pathParameter.ReplaceAllString(pattern, "1")
+		if ending := endings[route]; ending != "" {
+			path = path[:strings.LastIndex(path, "/")+1] + ending
+		}
 		if body == "" && method != http.MethodGet {
 			body = "{}"
 		}
@@ -90,7 +112,7 @@ func TestEveryRouteAdmitsOnlyItsRoles(t *testing.T) {
 			}
 		}
 		for _, role := range auth.Roles {
-			got := s.ask(tokens[role], method, path, body)
+			got := s.ask(tokens[role], method, path, body, contentType(body)...)
 			if refused := got.status == http.StatusForbidden; refused == role.Includes(needed) || got.status == http.StatusUnauthorized || got.status >= 500 {
 				t.Errorf("%s is for %ss, and gives %ss %d %.200s", route, needed, role, got.status, got.body)
 			}

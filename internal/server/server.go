@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"flowd/api"
+	"flowd/api/oozie"
 	"flowd/internal/auth"
 	"flowd/internal/service"
 	"flowd/web"
@@ -32,6 +33,7 @@ func Router(svc *service.Service, guard *auth.Guard, logger *slog.Logger) chi.Ro
 	router.With(guard.Require(api.WriteProblem)).Get("/metrics", metrics.handler().ServeHTTP)
 	mountHealth(router, svc)
 	api.Mount(router, svc, guard, logger)
+	oozie.Mount(router, svc, guard, logger)
 	web.Mount(router, svc, guard, logger)
 	return router
 }

@@ -31,6 +31,14 @@ func (s *Service) kill(ctx context.Context, id, reason string) error {
 	return err
 }
 
+// Start begins a run that was submitted with Hold. Any other stays as it is.
+func (s *Service) Start(ctx context.Context, id string) (*workflow.Run, error) {
+	if err := s.permit(ctx, auth.Operator, "run.start", id); err != nil {
+		return nil, err
+	}
+	return s.sendAndGet(ctx, id, run.Release{})
+}
+
 // Suspend lets a run's running steps go on, and starts no others. A run that is not running stays as it is.
 func (s *Service) Suspend(ctx context.Context, id string) (*workflow.Run, error) {
 	if err := s.permit(ctx, auth.Operator, "run.suspend", id); err != nil {

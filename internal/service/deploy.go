@@ -47,16 +47,25 @@ func (s *Service) UpdateSchedule(ctx context.Context, ref string, source Source)
 	}
 	s.schedules.deploying.Lock()
 	defer s.schedules.deploying.Unlock()
-	job, err := s.findSchedule(ctx, ref)
+	job, a, err := s.openUpdate(ctx, ref, source)
 	if err != nil {
 		return nil, err
 	}
+	return s.deploySchedule(ctx, &job, a)
+}
+
+// openUpdate finds a coordinator or a bundle, and reads what would be its next definition.
+func (s *Service) openUpdate(ctx context.Context, ref string, source Source) (workflow.ScheduleJob, *app.Application, error) {
+	job, err := s.findSchedule(ctx, ref)
+	if err != nil {
+		return job, nil, err
+	}
 	if job.Kind == workflow.WorkflowKind {
-		return nil, invalidf("%s is the schedule of a workflow; deploy the workflow again", job.Name)
+		return job, nil, invalidf("%s is the schedule of a workflow; deploy the workflow again", job.Name)
 	}
 	origin, err := s.originOf(ctx, job)
 	if err != nil {
-		return nil, err
+		return job, nil, err
 	}
 	request := s.deployRequest(source)
 	if request.Earlier = origin.submitted; source.App+source.Definition == "" && job.AppPath != "" {
@@ -64,15 +73,15 @@ func (s *Service) UpdateSchedule(ctx context.Context, ref string, source Source)
 	}
 	a, err := app.Open(ctx, request)
 	if err != nil {
-		return nil, err
+		return job, nil, err
 	}
 	if kind, _, _ := identify(a); kind != job.Kind {
-		return nil, invalidf("%s is a %s, and cannot become a %s", job.Name, job.Kind, kind)
+		return job, nil, invalidf("%s is a %s, and cannot become a %s", job.Name, job.Kind, kind)
 	}
 	if job.BundleID != "" {
 		a.Schedule.Name = job.Name // which the bundle gave it
 	}
-	return s.deploySchedule(ctx, &job, a)
+	return job, a, nil
 }
 
 func (s *Service) deployRequest(source Source) app.Request {

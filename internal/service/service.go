@@ -90,6 +90,9 @@ type Service struct {
 	notifier  *notifier
 	schedules schedules
 
+	// mode is nil until it is changed.
+	mode atomic.Pointer[SystemMode]
+
 	// epoch and counter make up the ids of this process's runs.
 	epoch   time.Time
 	counter atomic.Int64

@@ -42,6 +42,8 @@ type SubmitRequest struct {
 	Source
 	// IdempotencyKey makes the caller's repetitions of this request give the run that the first one started.
 	IdempotencyKey string
+	// Hold keeps the run in PREP until Start.
+	Hold bool
 }
 
 // Submit starts a run, and returns once it is on disk.
@@ -60,7 +62,7 @@ func (s *Service) submit(ctx context.Context, request SubmitRequest, record work
 		return nil, fmt.Errorf("%w: %d runs have not ended, which is the server's limit", auth.ErrTooMany, active)
 	}
 	load := s.request(request.Source)
-	record.Created = load.NominalTime
+	record.Created, record.Held = load.NominalTime, request.Hold
 	var wf *workflow.Workflow
 	var err error
 	switch {
@@ -118,6 +120,7 @@ func (s *Service) start(wf *workflow.Workflow, record workflow.Run) (workflow.Pr
 	}
 	record.Workflow, record.Status = wf.Name, workflow.RunPrep
 	record.User, record.AppPath = wf.Properties[workflow.UserProperty], wf.Snapshot.AppPath
+	record.Group, record.ExternalID = workflow.GroupOf(wf.Properties), wf.Properties[workflow.ExternalIDProperty]
 	if err := s.expect(wf, &record); err != nil {
 		return workflow.Progress{}, err
 	}
@@ -176,6 +179,8 @@ func (s *Service) loadAgain(ctx context.Context, job scheduler.Job, params map[s
 		return s.loadDeployed(ctx, job.Run.Workflow, request)
 	case snapshot.AppPath == "":
 		wf, err = app.Reload(ctx, job.Workflow, request)
+	case params[workflow.AppPathProperty] != "":
+		wf, err = app.Load(ctx, request)
 	default:
 		request.Path = strings.TrimSuffix(snapshot.AppPath, "/") + "/" + snapshot.Definition
 		wf, err = app.Load(ctx, request)

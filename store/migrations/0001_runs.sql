@@ -34,6 +34,9 @@ CREATE TABLE runs (
     status     TEXT NOT NULL,
     rerun      INTEGER NOT NULL,
     created    BIGINT NOT NULL, -- Unix milliseconds, and never less than the run before has
+    modified   BIGINT NOT NULL,
+    username   TEXT NOT NULL,
+    alias      TEXT NOT NULL, -- the submitter's own id for the run, if it has one
     owner      TEXT, -- the process that drives the run; NULL once it has ended
     record     TEXT NOT NULL,
     definition TEXT NOT NULL,
@@ -43,6 +46,8 @@ CREATE INDEX runs_by_time ON runs (created, seq);
 CREATE INDEX runs_by_status ON runs (status, seq);
 CREATE INDEX runs_by_workflow ON runs (workflow, seq);
 CREATE INDEX runs_by_workflow_and_status ON runs (workflow, status, seq);
+CREATE INDEX runs_by_user ON runs (username, seq);
+CREATE INDEX runs_by_alias ON runs (alias, seq) WHERE alias <> '';
 CREATE INDEX runs_by_owner ON runs (owner, seq) WHERE owner IS NOT NULL;
 
 -- The runs that were asked for with an idempotency key.

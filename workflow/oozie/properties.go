@@ -156,6 +156,6 @@ func ChildProperties(parent map[string]string, action *workflow.SubWorkflow) map
 
 // parentOnlyProperties name the parent's own application or nodes.
 var parentOnlyProperties = []string{
-	workflow.AppPathProperty, Coordinator.PathProperty(), Bundle.PathProperty(), "oozie.wf.external.id",
+	workflow.AppPathProperty, Coordinator.PathProperty(), Bundle.PathProperty(), workflow.ExternalIDProperty,
 	"oozie.wf.rerun.skip.nodes", "oozie.wf.rerun.failnodes",
 }

@@ -17,6 +17,9 @@ type Event interface {
 // Begin is the first event of a State. It starts a new run, or continues one from its records.
 type Begin struct{}
 
+// Release starts a run that is held in PREP.
+type Release struct{}
+
 // Evaluated answers an Evaluate command. Only the fields that the step calls for are set.
 type Evaluated struct {
 	Step int

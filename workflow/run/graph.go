@@ -20,7 +20,7 @@ func (s *State) advance() {
 				s.finish()
 			}
 			return
-		case s.open > 0 || s.run.Status == workflow.RunSuspended:
+		case s.open > 0 || s.run.Held || s.run.Status == workflow.RunSuspended:
 			return
 		case s.firstFailure != nil && !s.handlersFired:
 			s.handlersFired = true

@@ -9,7 +9,17 @@ import (
 // SuspendProperty is the job property that names the steps before which a run suspends itself; "*" names all.
 const SuspendProperty = "oozie.suspend.on.nodes"
 
+func (Release) apply(s *State) {
+	if s.run.Held && s.run.Ending == "" {
+		s.run.Held = false
+		Begin{}.apply(s)
+	}
+}
+
 func (Begin) apply(s *State) {
+	if s.run.Held {
+		return
+	}
 	if s.run.Status == workflow.RunPrep {
 		s.setStatus(workflow.RunRunning)
 		s.run.Started = s.now
@@ -159,5 +169,5 @@ func (s *State) finish() {
 		}
 	}
 	s.setStatus(s.run.Ending)
-	s.run.Ending, s.run.Ended = "", s.now
+	s.run.Ending, s.run.Ended, s.run.Held = "", s.now, false
 }

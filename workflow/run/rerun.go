@@ -36,6 +36,7 @@ func Rerun(wf *workflow.Workflow, ended workflow.Run, records []workflow.StepRec
 		User: ended.User, AppPath: ended.AppPath, Version: ended.Version, NominalTime: ended.NominalTime,
 		Occurrence: ended.Occurrence, Backfill: ended.Backfill, Parent: ended.Parent, Created: ended.Created,
 	}
+	next.Group, next.ExternalID = workflow.GroupOf(wf.Properties), ended.ExternalID
 	return next, kept, nil
 }
 

@@ -73,6 +73,8 @@ func notYetFired(wf *workflow.Workflow, run *workflow.Run, step *workflow.Step, 
 		record.WaitingFor = strings.Join(unmet, ", ")
 	case slices.Contains(wf.OnFailure, step.Name):
 		record.WaitingFor = "a failure of the run"
+	case run.Held:
+		record.WaitingFor = "the run to be started"
 	case run.Ending != "":
 		record.WaitingFor = "the run to stop"
 	default:

@@ -29,22 +29,9 @@ func (d *driver) describe(name string) (el.Node, bool) {
 	}
 	return el.Node{
 		Status: string(record.Status), ErrorCode: record.ErrorCode, ErrorMessage: record.Error,
-		ExternalID: cmp.Or(record.ExternalID, record.AttemptID), ExternalStatus: externalStatus(record),
+		ExternalID: cmp.Or(record.ExternalID, record.AttemptID), ExternalStatus: record.ExternalStatus(),
 		Transition: record.Transition, Data: record.Outputs, Counters: record.Counters(),
 	}, true
-}
-
-// externalStatus is the word that Oozie has for how a step went.
-func externalStatus(record *workflow.StepRecord) string {
-	switch {
-	case record.Kind == workflow.DecisionStep:
-		return record.Transition
-	case record.Status == workflow.StepFailed:
-		return "FAILED/KILLED"
-	case record.Status == workflow.StepSucceeded && (record.Action == "fs" || record.Action == "email" || record.Action == "ssh"):
-		return "OK"
-	}
-	return string(record.Status)
 }
 
 // evaluate answers an Evaluate command.

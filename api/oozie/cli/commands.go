@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"flowd/api/oozie/wire"
+	"flowd/internal/textfile"
+)
+
+func jobsCommand() command {
+	return command{
+		summary: "jobs status",
+		operations: []operation{
+			{flag{"kill", "", "kill the jobs that -filter selects"}, changeJobs("kill", "killed")},
+			{flag{"suspend", "", "suspend the jobs that -filter selects"}, changeJobs("suspend", "suspended")},
+			{flag{"resume", "", "resume the jobs that -filter selects"}, changeJobs("resume", "resumed")},
+			{flag{"bulk", "FILTER", "list the actions of a bundle's coordinators"}, func(s *session) error {
+				return fetch(s, s.jobs(http.MethodGet, "bulk", s.target), s.printBulk)
+			}},
+			{run: func(s *session) error { return fetch(s, s.jobs(http.MethodGet), s.printJobs) }},
+		},
+		options: append([]flag{{"jobtype", "TYPE", "wf (the default), coordinator or bundle"}, filterFlag, offsetFlag, lenFlag}, printingFlags...),
+	}
+}
+
+func (s *session) jobs(method string, query ...string) request {
+	for _, name := range []string{"jobtype", "filter", "offset", "len"} {
+		query = append(query, name, s.flags[name])
+	}
+	return request{method: method, path: "/v2/jobs", query: query}
+}
+
+func changeJobs(action, done string) func(*session) error {
+	return func(s *session) error {
+		return fetch(s, s.jobs(http.MethodPut, "action", action), func(jobs wire.Jobs) {
+			if len(jobs.Workflows)+len(jobs.Coordinators)+len(jobs.Bundles) == 0 {
+				s.println("bulk modify command did not modify any jobs")
+				return
+			}
+			s.println("the following jobs have been ", done)
+			s.printJobs(jobs)
+		})
+	}
+}
+
+func adminCommand() command {
+	return command{
+		summary: "admin operations",
+		operations: []operation{
+			{flag{"status", "", "show the system mode"}, func(s *session) error {
+				return fetch(s, admin(http.MethodGet, "status"), s.printMode)
+			}},
+			{flag{"systemmode", "MODE", "NORMAL, or NOWEBSERVICE or SAFEMODE to refuse changes"}, func(s *session) error {
+				return fetch(s, admin(http.MethodPut, "status", "systemmode", strings.ToUpper(s.target)), s.printMode)
+			}},
+			{flag{"version", "", "show the server's version"}, func(s *session) error {
+				return fetch(s, admin(http.MethodGet, "build-version"), func(build struct{ BuildInfo json.RawMessage }) {
+					s.println("Oozie server build version: ", string(build.BuildInfo))
+				})
+			}},
+			{flag{"servers", "", "list the servers"}, showSettings("available-oozie-servers")},
+			{flag{"configuration", "", "show the server's settings"}, showSettings("configuration")},
+			{flag{"osenv", "", "(not supported by flowd)"}, showSettings("os-env")},
+			{flag{"javasysprops", "", "(not supported by flowd)"}, showSettings("java-sys-properties")},
+			{flag{"metrics", "", "(not supported by flowd)"}, passOn(http.MethodGet, "metrics")},
+			{flag{"instrumentation", "", "(not supported by flowd)"}, passOn(http.MethodGet, "instrumentation")},
+			{flag{"queuedump", "", "(not supported by flowd)"}, passOn(http.MethodGet, "queue-dump")},
+			{flag{"shareliblist", "", "(not supported by flowd)"}, passOn(http.MethodGet, "list_sharelib")},
+			{flag{"sharelibupdate", "", "(not supported by flowd)"}, passOn(http.MethodGet, "update_sharelib")},
+			{flag{"purge", "AGES", "(not supported by flowd)"}, passOn(http.MethodPut, "purge")},
+		},
+		takesArgs: true,
+	}
+}
+
+func admin(method, resource string, query ...string) request {
+	return request{method: method, path: "/v2/admin/" + resource, query: query}
+}
+
+func (s *session) printMode(status wire.SystemStatus) { s.println("System mode: ", status.SystemMode) }
+
+func showSettings(resource string) func(*session) error {
+	return func(s *session) error {
+		return fetch(s, admin(http.MethodGet, resource), func(settings map[string]string) {
+			for _, name := range slices.Sorted(maps.Keys(settings)) {
+				s.println(name, " : ", settings[name])
+			}
+		})
+	}
+}
+
+// passOn lets the server say what it has in place of a resource.
+func passOn(method, resource string) func(*session) error {
+	return func(s *session) error { return s.call(admin(method, resource), s.Stdout) }
+}
+
+func validateCommand() command {
+	return command{
+		summary:    "validate a workflow, coordinator or bundle FILE",
+		operations: []operation{{run: (*session).validate}},
+		takesArgs:  true,
+	}
+}
+
+func (s *session) validate() (err error) {
+	if len(s.args) != 1 {
+		return errors.New("One file must be specified")
+	}
+	var body []byte
+	file := strings.TrimPrefix(s.args[0], "file://")
+	if !strings.Contains(file, "://") {
+		if file, err = filepath.Abs(file); err != nil {
+			return err
+		}
+		if body, err = os.ReadFile(file); errors.Is(err, os.ErrNotExist) {
+			return fmt.Errorf("File does not exist : %s", file)
+		} else if err != nil {
+			return err
+		}
+	}
+	err = fetch(s, request{http.MethodPost, "/v2/validate", []string{"file", file}, body},
+		func(answer wire.Validated) { s.println(answer.Validate) })
+	if refusal, ok := errors.AsType[*serverError](err); ok {
+		return errors.New(refusal.message)
+	}
+	return err
+}
+
+func slaCommand() command {
+	return command{
+		summary: "list SLA events",
+		operations: []operation{{run: func(s *session) error {
+			return s.call(request{method: http.MethodGet, path: "/v1/sla", query: []string{
+				"gt-sequence-id", s.value("offset", "0"), "max-events", s.value("len", "100"), "filter", s.flags["filter"],
+			}}, s.Stdout)
+		}}},
+		options: []flag{offsetFlag, lenFlag, filterFlag},
+	}
+}
+
+func hiveCommand() command {
+	return command{
+		summary:    "run a Hive script without a workflow",
+		operations: []operation{{flag{"file", "FILE", "the script"}, (*session).hive}},
+		options: []flag{
+			configFlag, propertyFlag, {"P", "NAME=VALUE", "set a variable of the script"},
+			{"X", "", "pass the rest to Hive; -DNAME=VALUE there is a setting"},
+		},
+	}
+}
+
+func (s *session) hive() error {
+	data, err := os.ReadFile(s.target)
+	if err != nil {
+		return err
+	}
+	script, err := textfile.Decode(data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.target, err)
+	}
+	values := map[string]string{wire.HiveScript: script}
+	for name, list := range map[string][]string{wire.HiveParams: s.params, wire.HiveOptions: s.args} {
+		values[name+".size"] = strconv.Itoa(len(list))
+		for i, value := range list {
+			values[name+"."+strconv.Itoa(i)] = value
+		}
+	}
+	return s.submit(values, "jobtype", "hive")
+}
