@@ -31,6 +31,8 @@ var measures = []measure{
 	{"many", many},
 	{"fanout", fanout},
 	{"server", serverStart},
+	{"submissions", submissionRate},
+	{"history", history},
 	{"schedules", manySchedules},
 	{"script", exampleScript},
 	{"cold", coldStart},

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -25,7 +26,9 @@ func TestMain(m *testing.M) {
 //
 //	exits CODE PROGRAM ARG...   like exec, for one exit code
 //	runid NAME                  sets $NAME to the first run id in the last standard output
-//	serve FLAG...               starts a server, which runs until the script ends
+//	serve FLAG...               starts a server at $SERVER_URL, which runs until the script ends
+//	setenv NAME FILE            sets $NAME to the line in a file
+//	certificate DIR             writes cert.pem and key.pem
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join("testdata", "script"),
@@ -35,7 +38,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("EXAMPLES", filepath.Join(testenv.Root(), "examples"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "runid": runID, "serve": serveInScript},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "runid": runID, "serve": serveInScript, "setenv": setFromFile, "certificate": writeCertificate},
 	})
 }
 
@@ -62,6 +65,11 @@ func serveInScript(ts *testscript.TestScript, _ bool, flags []string) {
 	server, err := testserver.Start("flowd", ts.Getenv("FLOWD_DATA"), os.Stderr, flags...)
 	ts.Check(err)
 	ts.Defer(func() { ts.Check(server.Stop()) })
+	ts.Setenv("SERVER_URL", server.URL)
+}
+
+func setFromFile(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile(args[1])))
 }
 
 func check(t *testing.T, err error) {

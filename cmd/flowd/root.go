@@ -64,6 +64,7 @@ func newRootCommand(g *globals) *cobra.Command {
 		newWhoamiCommand(g),
 		newOozieCommand(g),
 		newLoginCommand(g),
+		newSchemaCommand(),
 		newInitCommand(),
 	)
 	g.addCompletions(root)

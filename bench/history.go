@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"flowd/internal/auth"
+	"flowd/internal/service"
+	"flowd/internal/testserver"
+	"flowd/workflow"
+)
+
+const (
+	storedRuns = 1_000_000
+	// storedSince is when the first of them was created, in Unix seconds. The others follow half a minute apart.
+	storedSince  = 1_700_000_000
+	requestsEach = 400
+)
+
+const seedWorkflow = `
+name: seed
+steps:
+  query: {hive: {query: "SELECT n FROM (SELECT 1 AS n) t ORDER BY n"}}
+`
+
+// copies turns the one real run into many: of 200 workflows, one in 37 failed, each with its step and its entry in
+// the audit log, one in 7 with a statement and a JOB, and one in 101 with a strict finding.
+var copies = fmt.Sprintf(`
+	PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -500000;
+	WITH RECURSIVE numbers(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < %d),
+	made AS (SELECT n, printf('%%07d-231114221320000-flowd-W', n) AS new_id, 'w' || (n %% 200) AS name,
+		CASE WHEN n %% 37 = 0 THEN 'FAILED' ELSE 'SUCCEEDED' END AS outcome FROM numbers)
+	INSERT INTO runs (seq, id, workflow, status, rerun, created, record, definition, properties)
+	SELECT n, new_id, name, outcome, 0, (%d + 30 * n) * 1000,
+		'{"id":"' || new_id || '","workflow":"' || name || '","status":"' || outcome || '"' || rest, definition, properties
+	FROM (SELECT substr(record, instr(record, ',"rerun"')) AS rest, definition, properties FROM runs LIMIT 1) CROSS JOIN made;
+	UPDATE runs SET created = 0 WHERE seq = 1;
+	INSERT INTO steps SELECT seq, s.name, s.item, s.rerun, s.attempt, s.through, s.record, s.spec
+	FROM (SELECT * FROM steps LIMIT 1) s CROSS JOIN runs WHERE seq > 1 ORDER BY seq;
+	INSERT INTO statements SELECT seq, s.name, s.item, s.rerun, s.attempt, s.place, s.record
+	FROM (SELECT * FROM statements LIMIT 1) s CROSS JOIN runs WHERE seq %% 7 = 0 ORDER BY seq;
+	INSERT INTO run_tags SELECT 'JOB', run FROM statements WHERE run > 1;
+	INSERT INTO run_tags SELECT 'order_by_without_limit', seq FROM runs WHERE seq %% 101 = 0;
+	INSERT INTO audit (caller, target, record) SELECT a.caller, id, a.record FROM (SELECT * FROM audit LIMIT 1) a CROSS JOIN runs;
+	PRAGMA journal_mode = WAL`, storedRuns, storedSince)
+
+func storeRuns(l *lab, data string) error {
+	server, err := testserver.Start(l.flowd, data, os.Stderr)
+	if err != nil {
+		return err
+	}
+	run, err := server.Submit(context.Background(), service.SubmitRequest{Source: service.Source{Definition: seedWorkflow}})
+	if err == nil {
+		run, err = server.Wait(context.Background(), run.ID)
+	}
+	if err := errors.Join(err, server.Stop()); err != nil {
+		return err
+	}
+	if run.Status != workflow.RunSucceeded {
+		return fmt.Errorf("the run to copy is %s: %s", run.Status, run.Error)
+	}
+	db, err := sql.Open("sqlite", filepath.Join(data, "runs.db"))
+	if err != nil {
+		return err
+	}
+	_, err = db.Exec(copies)
+	return errors.Join(err, db.Close())
+}
+
+// history times each kind of read, at random places, and then submissions, on a server with a million runs.
+func history(l *lab) (rows []row, err error) {
+	data, err := l.freshFolder()
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(data)
+	if err := storeRuns(l, data); err != nil {
+		return nil, err
+	}
+	server, err := testserver.Start(l.flowd, data, os.Stderr)
+	if err != nil {
+		return nil, err
+	}
+	defer server.Stop() //nolint:errcheck // the figures are taken by then
+	token, err := server.CreateToken(context.Background(), service.TokenRequest{Name: "bench", Role: auth.Admin})
+	if err != nil {
+		return nil, err
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, read := range historyReads {
+		durations := make([]time.Duration, requestsEach)
+		for i := range durations {
+			path := os.Expand(read.path, placeAmongRuns(storedRuns/10+random.IntN(storedRuns*9/10)))
+			if durations[i], err = timeGet(server.URL+"/api/v1"+path, token.Secret); err != nil {
+				return nil, err
+			}
+		}
+		slices.Sort(durations)
+		rows = append(rows, row{work: "1M runs, p99: " + read.work, unit: "ms", flowd: durations[requestsEach*99/100].Seconds() * 1000})
+	}
+	submitted, err := timeSubmissions(server, "1M runs: ")
+	return append(rows, submitted...), err
+}
+
+var historyReads = []struct{ work, path string }{
+	{"get", "/runs/$id"},
+	{"list", "/runs"},
+	{"list, deep page", "/runs?cursor=$cursor"},
+	{"by status", "/runs?status=FAILED&cursor=$cursor"},
+	{"by a status that none has", "/runs?status=KILLED"},
+	{"by workflow", "/runs?workflow=$workflow&cursor=$cursor"},
+	{"by workflow and status", "/runs?workflow=$workflow&status=FAILED"},
+	{"by plan", "/runs?plan=JOB&cursor=$cursor"},
+	{"by strict rule", "/runs?strict_rule=order_by_without_limit&cursor=$cursor"},
+	{"by rule and workflow", "/runs?strict_rule=order_by_without_limit&workflow=$workflow"},
+	{"by rule and status", "/runs?strict_rule=order_by_without_limit&status=FAILED"},
+	{"by time", "/runs?until=$time"},
+	{"by time and workflow", "/runs?since=$time&workflow=$workflow"},
+	{"audit log of a run", "/audit?target=$id"},
+}
+
+// placeAmongRuns gives the values for the variables in a path, from the stored run of a number.
+func placeAmongRuns(n int) func(string) string {
+	values := map[string]string{
+		"id": fmt.Sprintf("%07d-231114221320000-flowd-W", n), "cursor": fmt.Sprint(n), "workflow": fmt.Sprint("w", n%200),
+		"time": time.Unix(int64(storedSince+30*n), 0).UTC().Format(time.RFC3339),
+	}
+	return func(name string) string { return values[name] }
+}
+
+func timeGet(url, token string) (time.Duration, error) {
+	request, err := http.NewRequest(http.MethodGet, url, nil)
+	if err != nil {
+		return 0, err
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	began := time.Now()
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s: %s", url, body)
+	}
+	return time.Since(began), err
+}
