@@ -168,8 +168,8 @@ func (w *Workflow) FindCredentials() {
 			found = append(found, action.Credentials()...)
 		}
 	}
-	for name, file := range w.Snapshot.Files {
-		if len(file.Data) <= maxSearchedFile && name != w.Snapshot.Definition {
+	for _, file := range w.Snapshot.Files {
+		if len(file.Data) <= maxSearchedFile {
 			found = append(found, CredentialsIn(file.Text())...)
 		}
 	}

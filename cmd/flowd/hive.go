@@ -31,11 +31,12 @@ type hiveFlags struct {
 func newHiveCommand(g *globals) *cobra.Command {
 	f := &hiveFlags{}
 	cmd := &cobra.Command{
-		Use:   "hive [-e SQL | -f FILE]",
-		Short: "Run HiveQL on the embedded engine",
-		Long:  "Run HiveQL on the embedded engine. Without -e or -f it reads standard input, and on a terminal it is a shell.",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return f.run(cmd, g) },
+		Use:     "hive [-e SQL | -f FILE]",
+		Short:   "Run HiveQL on the embedded engine",
+		Long:    "Run HiveQL on the embedded engine. Without -e or -f it reads standard input, and on a terminal it is a shell.",
+		Example: "  flowd hive -e 'SHOW TABLES'\n  flowd hive -f report.hql --hivevar day=2024-01-15",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd, g) },
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&f.query, "execute", "e", "", "run the statements in `SQL`")

@@ -11,9 +11,10 @@ import (
 
 func newInitCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "init DIR",
-		Short: "Write the example workflows into a folder",
-		Args:  cobra.ExactArgs(1),
+		Use:     "init DIR",
+		Short:   "Write the example workflows into a folder",
+		Example: "  flowd init demo && flowd run demo/daily-sales",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := examples.Write(args[0]); err != nil {
 				return usageError{err}

@@ -49,6 +49,7 @@ type scheduleRequest struct {
 
 func (r *scheduleRequest) command(g *globals, name, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " SCHEDULE", Short: short, Args: cobra.ExactArgs(1), RunE: g.withBackend(r.run)}
+	cmd.Example = "  flowd schedule " + name + " daily-sales"
 	if addJSONFlag(cmd, &r.asJSON); r.onSome != nil {
 		cmd.Use, cmd.Args = cmd.Use+" [NUMBERS]", cobra.RangeArgs(1, 2)
 		cmd.Example = fmt.Sprintf("  flowd schedule %s daily-sales 1,3-5\n  flowd schedule %[1]s daily-sales --from 2024-03-01 --to 2024-03-07", name)
@@ -161,6 +162,7 @@ func newScheduleChangeCommand(g *globals) *cobra.Command {
 		return b.ChangeSchedule(cmd.Context(), ref, change)
 	}}
 	cmd := r.command(g, "change", "Change a schedule's end, pause time, concurrency or status")
+	cmd.Example = "  flowd schedule change etl --end 2025-01-01 --concurrency 2"
 	cmd.Flags().StringVar(&end, "end", "", "make no occurrence from `TIME` on, in the schedule's zone")
 	cmd.Flags().StringVar(&pause, "pause-time", "", "pause at `TIME`; an empty one ends the pause")
 	cmd.Flags().IntVar(&concurrency, "concurrency", 0, "let `N` runs go on at once; -1 sets no limit")
@@ -172,9 +174,10 @@ func newScheduleUpdateCommand(g *globals) *cobra.Command {
 	var flags sourceFlags
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "update SCHEDULE [APP]",
-		Short: "Read a coordinator or a bundle again, for the occurrences that it has yet to make",
-		Args:  cobra.RangeArgs(1, 2),
+		Use:     "update SCHEDULE [APP]",
+		Short:   "Read a coordinator or a bundle again, for the occurrences that it has yet to make",
+		Example: "  flowd schedule update etl apps/etl/coordinator.xml -D queue=night",
+		Args:    cobra.RangeArgs(1, 2),
 		RunE: g.withBackend(func(cmd *cobra.Command, b backend, args []string) error {
 			source, err := g.source(cmd.Context(), b, &flags, args[1:])
 			if err != nil {

@@ -48,9 +48,10 @@ func statusesOf[Status ~string](words []string) (statuses []Status) {
 func newScheduleListCommand(g *globals) *cobra.Command {
 	var flags listFlags
 	cmd := &cobra.Command{
-		Use:   "list [TEXT]",
-		Short: "List schedules, coordinators and bundles, newest first",
-		Args:  cobra.MaximumNArgs(1),
+		Use:     "list [TEXT]",
+		Short:   "List schedules, coordinators and bundles, newest first",
+		Example: "  flowd schedule list",
+		Args:    cobra.MaximumNArgs(1),
 		RunE: g.withBackend(func(cmd *cobra.Command, b backend, args []string) error {
 			page, err := b.Schedules(cmd.Context(), service.ScheduleFilter{
 				Text: strings.Join(args, ""), Statuses: statusesOf[workflow.ScheduleStatus](flags.statuses), Window: flags.window,

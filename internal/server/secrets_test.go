@@ -39,10 +39,14 @@ steps:
         CREATE TABLE kept (a INT) TBLPROPERTIES ('hive.sql.dbcp.password'='planted-property');
         SELECT '${key}', "${db_password}", '${url}';
         SELECT nothing("${named}") FROM "${named}";
+  child:
+    sub-workflow: {app: child.yaml, params: {renamed: "${db_password}"}}
   fail:
     needs: [print]
     shell: {command: [sh, -c, 'echo "$0 $1"; exit 3', "${secret('warehouse')}", "--password=planted-option"]}
 `
+
+const child = "name: child\nparams: {renamed: {}}\nsteps: {print: {shell: {command: [echo, '${renamed}']}}}"
 
 const leakyXML = `<workflow-app name="leaky-oozie" xmlns="uri:oozie:workflow:0.5">
   <start to="print"/>
@@ -67,7 +71,7 @@ func TestPlantedSecretsAppearNowhere(t *testing.T) {
 	writeFile(t, filepath.Join(s.data, "conf", "secrets", "warehouse"), "\ufeffplanted-named-value\r\n")
 	var shown []string
 	for name, source := range map[string]service.Source{
-		"leaky": {Definition: leakyYAML, Params: map[string]string{
+		"leaky": {Definition: leakyYAML, Files: map[string]string{"child.yaml": child}, Params: map[string]string{
 			"key": "it's planted;$", "db_password": "planted-param", "url": "jdbc:postgresql://db/shop?user=etl&password=planted%2Durl",
 		}},
 		"leaky-oozie": {Definition: leakyXML, Params: map[string]string{"jdbcURL": "jdbc:sqlserver://db;pwd=planted-pwd", "api_key": "planted-key"}},
@@ -80,6 +84,9 @@ func TestPlantedSecretsAppearNowhere(t *testing.T) {
 		for _, step := range run.Steps {
 			if step.Name == "print" && name == "leaky" && step.Status != workflow.StepSucceeded {
 				t.Errorf("the step was not given the real secret: %s", step.Error)
+			}
+			if step.Name == "child" {
+				shown = append(shown, s.expect(http.StatusOK, "GET", "/api/v1/runs/"+step.ExternalID, "", `"renamed":"***"`).body)
 			}
 			fill := strings.NewReplacer("{id}", run.ID, "{step}", step.Name, "{name}", name, "{version}", "1", "{index}", "2",
 				"{database}", "default", "{table}", "kept")

@@ -76,6 +76,7 @@ func (a subWorkflow) startChild(ctx context.Context, attempt *scheduler.Attempt)
 	if err != nil {
 		return "", withCode(err)
 	}
+	wf.Credentials = wf.Credentials.With(attempt.Log.Secrets...) // the child may be given them under any name
 	if err := attempt.SetExternalID(id); err != nil {
 		return "", err
 	}

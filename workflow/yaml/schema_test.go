@@ -37,7 +37,7 @@ func (noFiles) Stat(string) (bool, error)   { return false, fs.ErrNotExist }
 
 var (
 	keysTaken  = regexp.MustCompile(`unknown key "0000000000" in .*; it takes (.*)`)
-	wordsTaken = regexp.MustCompile(`one of (.*), not`)
+	wordsTaken = regexp.MustCompile(`one of (.*), but is`)
 )
 
 // listed puts a value at the %s of a document, and gives the list in the reader's complaint about it.
