@@ -89,7 +89,7 @@ func (s *server) schedules(ctx context.Context, in *schedulesInput) (service.Sch
 	})
 }
 
-func (s *server) submitSchedule(ctx context.Context, in *struct{ Body Source }) (*workflow.Deployment, error) {
+func (s *server) submitSchedule(ctx context.Context, in *struct{ Body DeployRequest }) (*workflow.Deployment, error) {
 	return s.service.SubmitSchedule(ctx, in.Body.forService())
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"flowd/internal/service"
 	"flowd/workflow"
 )
 
@@ -12,12 +13,24 @@ type Workflows struct {
 	Workflows []workflow.Deployment `json:"workflows"`
 }
 
+// DeployRequest gives an application to deploy.
+type DeployRequest struct {
+	Source
+	Force bool `json:"force,omitempty" doc:"Deploy even if the check finds errors"`
+}
+
+func (r DeployRequest) forService() service.Source {
+	source := r.Source.forService()
+	source.Force = r.Force
+	return source
+}
+
 func (s *server) addWorkflows() {
 	operation(s, http.MethodPost, "/workflows", http.StatusCreated, "Deploy a workflow or a schedule", s.deploy)
 	operation(s, http.MethodGet, "/workflows", http.StatusOK, "List workflows", s.workflows)
 }
 
-func (s *server) deploy(ctx context.Context, in *struct{ Body Source }) (*workflow.Deployment, error) {
+func (s *server) deploy(ctx context.Context, in *struct{ Body DeployRequest }) (*workflow.Deployment, error) {
 	return s.service.Deploy(ctx, in.Body.forService())
 }
 

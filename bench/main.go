@@ -36,6 +36,7 @@ var measures = []measure{
 	{"schedules", manySchedules},
 	{"script", exampleScript},
 	{"cold", coldStart},
+	{"check", checkCorpus},
 	{"sqoop", sqoopImport},
 	{"tpch", tpcH},
 	{"tpcds", tpcDS},

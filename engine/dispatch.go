@@ -17,18 +17,41 @@ var ErrUnresolved = errors.New("Unresolved variable")
 // runSQL parses a statement whose substitution is done, and hands it to the part that runs it.
 func (s *Session) runSQL(ctx context.Context, st *statement) error {
 	node, bare, err := syntax.ParseNoting(st.text.Value)
-	if fault, ok := errors.AsType[*diag.Error](err); ok && strings.HasPrefix(st.text.Value[max(fault.Pos, 0):], "$") {
-		return fault.WithRemedy("%s", s.variableRemedy(st))
-	} else if err != nil {
-		return err
+	if err != nil {
+		return s.explainParse(st, err)
 	}
 	if len(bare) > 0 {
-		st.out.Warn("a newer HiveServer2 refuses these reserved words as names, unless they are between backticks: " + strings.Join(bare, ", "))
+		st.out.Warn(reservedWords + strings.Join(bare, ", "))
 	}
+	if err := s.checkResolved(st, node); err != nil {
+		return err
+	}
+	return s.runParsed(ctx, st, node)
+}
+
+// explainParse adds a remedy to the parser's error if that is at a variable.
+func (s *Session) explainParse(st *statement, err error) error {
+	if fault, ok := errors.AsType[*diag.Error](err); ok && strings.HasPrefix(st.text.Value[max(fault.Pos, 0):], "$") {
+		return fault.WithRemedy("%s", s.variableRemedy(st))
+	}
+	return err
+}
+
+// checkResolved refuses a statement that would write with an unknown variable in its text.
+func (s *Session) checkResolved(st *statement, node syntax.Statement) error {
+	if len(st.text.Unresolved) == 0 || !writes(node) || s.settings.KeepsUnresolved() {
+		return nil
+	}
+	return s.unresolvedError(st)
+}
+
+const (
+	catalogReason = "works on the catalog and reads no rows"
+	reservedWords = "a newer HiveServer2 refuses these reserved words as names, unless they are between backticks: "
+)
+
+func (s *Session) runParsed(ctx context.Context, st *statement, node syntax.Statement) error {
 	if len(st.text.Unresolved) > 0 {
-		if writes(node) && !s.settings.KeepsUnresolved() {
-			return s.unresolvedError(st)
-		}
 		st.out.Warn("kept as text, since no such variable is set: ${" + strings.Join(st.record.Substitution.Unresolved, "}, ${") + "}")
 	}
 	if s.declare(node, st.out) {
@@ -39,7 +62,7 @@ func (s *Session) runSQL(ctx context.Context, st *statement) error {
 	if needsAnalyzer(node) {
 		return s.runQuery(ctx, node, st.record, st.out)
 	}
-	st.record.Plan, st.record.PlanReason = PlanDDL, "works on the catalog and reads no rows"
+	st.record.Plan, st.record.PlanReason = PlanDDL, catalogReason
 	if _, use := node.(*syntax.Use); use {
 		st.record.Plan, st.record.PlanReason = PlanCommand, commandReason
 	}

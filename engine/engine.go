@@ -34,6 +34,8 @@ type Engine struct {
 	config    Config
 	warehouse *warehouse.Warehouse
 	pool      *duck.Pool
+	// compileOnly marks the engine of a Compiler.
+	compileOnly bool
 }
 
 // Open prepares an engine on a data folder, which other processes may be using too.

@@ -12,6 +12,7 @@ func (s *Session) runQuery(ctx context.Context, statement syntax.Statement, reco
 	return query.Run(ctx, query.Env{
 		DDL: s.ddl(), Pool: s.engine.pool, AcquireSlot: s.engine.config.Slots.Acquire,
 		Macros: s.macros, JavaFunctions: s.javaFunctions, Files: s.files, Environment: s.config.Env,
+		CompileOnly: s.engine.compileOnly,
 	}, statement, queryReport{out, record})
 }
 

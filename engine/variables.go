@@ -24,6 +24,8 @@ type variables struct {
 	// beeswax holds the parameters in that mode, where they are not variables.
 	beeswax map[string]string
 	data    subst.Data
+	// outside, which only a Compiler sets, gives the variables that nothing here defines.
+	outside subst.Lookup
 }
 
 func newVariables(config SessionConfig, conf *settings.Settings) *variables {
@@ -68,7 +70,10 @@ func (v *variables) lookup(written string) (string, bool) {
 	}
 	value, ok := v.spaces[space][name]
 	if !ok && space == hiveconfSpace {
-		return v.settings.Get(name)
+		value, ok = v.settings.Get(name)
+	}
+	if !ok && v.outside != nil {
+		return v.outside(written)
 	}
 	return value, ok
 }

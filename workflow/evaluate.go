@@ -55,12 +55,18 @@ func (s Scope) Action(step *Step) (*Action, error) {
 
 // EachText visits every text of a step.
 func (s *Step) EachText(visit func(Text)) {
-	step := *s
-	step.SLA = nil                                                               // Its texts have a scope of their own.
-	_ = rewriteTexts(reflect.ValueOf(&step).Elem(), func(t Text) (Text, error) { // It fails only if visit does.
+	s.WithTexts(func(t Text) Text {
 		visit(t)
-		return t, nil
+		return t
 	})
+}
+
+// WithTexts gives a copy of a step with each text replaced, and without its SLA, whose texts have a scope of their own.
+func (s *Step) WithTexts(replace func(Text) Text) *Step {
+	step := *s
+	step.SLA = nil
+	_ = rewriteTexts(reflect.ValueOf(&step).Elem(), func(t Text) (Text, error) { return replace(t), nil }) // It cannot fail.
+	return &step
 }
 
 // rewriteTexts replaces each Text in a value. It copies what pointers and slices lead to, so that the

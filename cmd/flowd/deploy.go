@@ -11,7 +11,7 @@ import (
 
 func newDeployCommand(g *globals) *cobra.Command {
 	var flags sourceFlags
-	var asNew, asJSON bool
+	var asNew, force, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "deploy APP",
 		Short: "Register a workflow with its schedule, or start a coordinator or a bundle",
@@ -26,6 +26,7 @@ func newDeployCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			source.Force = force
 			deploy := b.Deploy
 			if asNew {
 				deploy = b.SubmitSchedule
@@ -40,6 +41,7 @@ func newDeployCommand(g *globals) *cobra.Command {
 	flags.add(cmd)
 	cmd.Flags().BoolVar(&asNew, "new", false, "start a coordinator or a bundle as a new job, in place of updating one of its name and path")
 	flags.addAllow(cmd)
+	cmd.Flags().BoolVar(&force, "force", false, "deploy even if the check finds errors")
 	addJSONFlag(cmd, &asJSON)
 	return cmd
 }

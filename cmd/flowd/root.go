@@ -42,6 +42,8 @@ func newRootCommand(g *globals) *cobra.Command {
 		newRunCommand(g),
 		newHiveCommand(g),
 		newServeCommand(g),
+		newCheckCommand(g),
+		newConvertCommand(g),
 		newDeployCommand(g),
 		newWorkflowsCommand(g),
 		newBackfillCommand(g),

@@ -92,7 +92,7 @@ func (a *Analyzer) checkBinding(at syntax.Node, err error) {
 	case errors.Is(err, functions.ErrArgumentType):
 		a.failf(at, 10016, "%v", err)
 	case err != nil:
-		a.failf(at, 10014, "Wrong arguments: %v", err)
+		fail(a.errorf(at, 10014, "Wrong arguments: %v", err).Because(err))
 	}
 }
 

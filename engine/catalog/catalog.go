@@ -25,12 +25,27 @@ var migrations embed.FS
 type Catalog struct{ db *sql.DB }
 
 // Open opens or creates the catalog in a file.
-func Open(ctx context.Context, file string) (*Catalog, error) {
+func Open(ctx context.Context, file string) (*Catalog, error) { return open(ctx, file, sqlite.Open) }
+
+// OpenScratch creates a catalog that need not survive a crash.
+func OpenScratch(ctx context.Context, file string) (*Catalog, error) {
+	return open(ctx, file, sqlite.OpenScratch)
+}
+
+// Empty removes every table, and every database but the default.
+func (c *Catalog) Empty(ctx context.Context) error {
+	return c.Update(ctx, func(tx *Tx) {
+		tx.exec(`DELETE FROM tables`)
+		tx.exec(`DELETE FROM databases WHERE name != ?`, DefaultDatabase)
+	})
+}
+
+func open(ctx context.Context, file string, connect func(context.Context, string, fs.FS) (*sql.DB, error)) (*Catalog, error) {
 	folder, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return nil, err
 	}
-	db, err := sqlite.Open(ctx, file, folder)
+	db, err := connect(ctx, file, folder)
 	if err != nil {
 		return nil, err
 	}

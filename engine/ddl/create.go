@@ -46,7 +46,7 @@ func existsError(err error, name syntax.TableName, ifNotExists bool) error {
 	case ifNotExists:
 		return nil
 	}
-	return failure(name, "Table %s already exists", name.Name)
+	return failure(name, "Table %s already exists", name.Name).Because(err)
 }
 
 // NewTable builds, but does not store, the table that a CREATE TABLE defines. selected are the columns of its query,
@@ -66,7 +66,7 @@ func (e Executor) NewTable(ctx context.Context, s *syntax.CreateTable, selected 
 	}
 	switch taken := e.Warehouse.CheckFree(ctx, t); {
 	case errors.Is(taken, warehouse.ErrExists) && s.Query != nil && !s.IfNotExists:
-		return nil, diag.Errorf(s.Name.Position(), 0, "Table already exists: %s", t.FullName())
+		return nil, diag.Errorf(s.Name.Position(), 0, "Table already exists: %s", t.FullName()).Because(taken)
 	case taken != nil:
 		return nil, existsError(taken, s.Name, s.IfNotExists)
 	case err != nil:

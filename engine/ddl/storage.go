@@ -119,7 +119,7 @@ func (e Executor) effectiveColumns(at syntax.Node, t *catalog.Table, layout *cat
 	}
 	format, err := e.Format(t, layout)
 	if err != nil {
-		return nil, diag.Errorf(at.Position(), 0, "Table %s: %v", t.FullName(), err)
+		return nil, diag.Errorf(at.Position(), 0, "Table %s: %v", t.FullName(), err).Because(err)
 	}
 	comments := map[string]string{}
 	for _, column := range layout.Columns {

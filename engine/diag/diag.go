@@ -2,6 +2,7 @@
 package diag
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -29,6 +30,19 @@ type Error struct {
 	Message string
 	Pos     Pos
 	Remedy  string
+	// Cause, if there is one, gives the error an identity. Message has its words already.
+	Cause error
+}
+
+// ErrUnsupported is the cause of an error about something that Hive has and the embedded engine lacks.
+var ErrUnsupported = errors.New("not supported by the embedded engine")
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// Because sets the cause.
+func (e *Error) Because(cause error) *Error {
+	e.Cause = cause
+	return e
 }
 
 // Errorf makes a semantic error. Pass 0 where Hive has no code.
@@ -38,7 +52,7 @@ func Errorf(pos Pos, code int, format string, args ...any) *Error {
 
 // Unsupported refuses something that Hive has and the embedded engine lacks.
 func Unsupported(pos Pos, what string) *Error {
-	return Errorf(pos, 0, "%s is not supported by the embedded engine", what)
+	return Errorf(pos, 0, "%s is %v", what, ErrUnsupported).Because(ErrUnsupported)
 }
 
 // WithRemedy adds what the user can do about the error.

@@ -135,7 +135,7 @@ func columnsOf(root plan.Node) []catalog.Column {
 
 // writing compiles the job that stages all destinations and then commits them together.
 func (s *statement) writing(reason string, destinations ...*destination) *compiled {
-	ready := &compiled{kind: Job, reason: reason}
+	ready := &compiled{kind: Job, reason: reason, targets: destinations}
 	for _, d := range destinations {
 		ready.queries = append(ready.queries, d.Root)
 	}
@@ -191,4 +191,21 @@ func (s *statement) stage(ctx context.Context, write *warehouse.Write, d *destin
 		out.target = write.Table(d.table, d.mode)
 	}
 	return out.write(ctx)
+}
+
+// defineTargets does to the catalog what a job would: it stores the table of a CREATE TABLE AS.
+func (s *statement) defineTargets(ctx context.Context, destinations []*destination) error {
+	s.unlock()
+	for _, d := range destinations {
+		if _, err := s.DDL.Format(d.table, &d.table.Layout); err != nil {
+			return err
+		}
+		if d.directory == nil && d.table.ID == 0 {
+			return s.DDL.Warehouse.Change(ctx, func(c *warehouse.Change) error {
+				c.AddTable(d.table)
+				return nil
+			})
+		}
+	}
+	return nil
 }

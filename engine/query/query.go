@@ -30,6 +30,8 @@ type Env struct {
 	// Files and Environment, as KEY=VALUE, are for TRANSFORM scripts.
 	Files       []vfs.Path
 	Environment []string
+	// CompileOnly stops short of reading or writing rows. What a statement defines is still stored.
+	CompileOnly bool
 }
 
 // Kind is how a statement runs.
@@ -73,6 +75,8 @@ type compiled struct {
 	bounded bool // as in plan.Choice
 	queries []plan.Node
 	run     func(context.Context) error
+	// targets are what a job writes.
+	targets []*destination
 }
 
 // maxAttempts bounds how often a statement starts over because another changed one of its tables.
@@ -99,7 +103,7 @@ func attempt(ctx context.Context, env Env, node syntax.Statement, report Report)
 		return err
 	}
 	defer s.unlock()
-	if ready.bounded {
+	if ready.bounded && !env.CompileOnly {
 		if err := s.applyThreshold(ctx, ready); err != nil {
 			return err
 		}
@@ -110,6 +114,9 @@ func attempt(ctx context.Context, env Env, node syntax.Statement, report Report)
 	}
 	if explaining {
 		return s.explain(ctx, explain, ready)
+	}
+	if env.CompileOnly && ready.kind != DDL {
+		return s.defineTargets(ctx, ready.targets)
 	}
 	return ready.run(ctx)
 }

@@ -33,7 +33,7 @@ func (p *parser) statement() Statement {
 	if verb := p.acceptAny("update", "delete", "merge"); verb != "" {
 		fault := diag.Errorf(at.Pos, 10294, "Attempt to do update or delete using transaction manager that does not "+
 			"support these operations: %s is not supported by the embedded engine", strings.ToUpper(verb))
-		panic(bailout{fault.WithRemedy("Rewrite the table or partition with INSERT OVERWRITE")})
+		panic(bailout{fault.Because(diag.ErrUnsupported).WithRemedy("Rewrite the table or partition with INSERT OVERWRITE")})
 	}
 	p.refuseAny("", unsupported)
 	switch p.acceptAny("create", "drop", "alter", "show", "describe", "desc", "explain", "use", "load", "truncate", "msck", "analyze", "reload") {

@@ -81,6 +81,9 @@ func (c *Change) need(name string) error {
 
 func (c *Change) commit() error {
 	w := c.session.warehouse
+	if w.definitionsOnly {
+		c.removals, c.folders, c.moves, c.pruned = nil, nil, nil, nil
+	}
 	for _, r := range c.removals {
 		if err := c.guard(r); err != nil {
 			return err

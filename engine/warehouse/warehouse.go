@@ -24,6 +24,8 @@ type Warehouse struct {
 	dataDir string
 	// checkpoint is called between the steps of a change, where tests end the process.
 	checkpoint func()
+	// definitionsOnly makes a change edit the catalog and leave all files alone.
+	definitionsOnly bool
 }
 
 // Open opens the warehouse of a data folder, creating it if need be.

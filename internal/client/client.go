@@ -99,7 +99,7 @@ func (c *Client) Watch(ctx context.Context, id string, report func(workflow.Prog
 
 // Deploy registers a new version of a workflow.
 func (c *Client) Deploy(ctx context.Context, s service.Source) (*workflow.Deployment, error) {
-	return call[*workflow.Deployment](ctx, c, http.MethodPost, "/workflows", source(s))
+	return call[*workflow.Deployment](ctx, c, http.MethodPost, "/workflows", api.DeployRequest{Source: source(s), Force: s.Force})
 }
 
 // Workflows lists the deployed workflows.

@@ -58,7 +58,7 @@ func (c *Client) Occurrence(ctx context.Context, id string) (*workflow.Occurrenc
 
 // SubmitSchedule starts a coordinator or a bundle as a new job.
 func (c *Client) SubmitSchedule(ctx context.Context, s service.Source) (*workflow.Deployment, error) {
-	return call[*workflow.Deployment](ctx, c, http.MethodPost, "/schedules", source(s))
+	return call[*workflow.Deployment](ctx, c, http.MethodPost, "/schedules", api.DeployRequest{Source: source(s), Force: s.Force})
 }
 
 // UpdateSchedule gives a coordinator or a bundle a new definition.

@@ -98,9 +98,17 @@ func (s *Service) deploy(ctx context.Context, source Source, register func(*app.
 	if err != nil {
 		return nil, err
 	}
+	found, err := s.checkDeployment(ctx, a, source.Force)
+	if err != nil {
+		return nil, err
+	}
 	s.schedules.deploying.Lock()
 	defer s.schedules.deploying.Unlock()
-	return register(a)
+	deployment, err := register(a)
+	if err == nil {
+		deployment.Warnings = withProblems(deployment.Warnings, found)
+	}
+	return deployment, err
 }
 
 func identify(a *app.Application) (kind workflow.ScheduleKind, name, appPath string) {

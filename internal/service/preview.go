@@ -18,6 +18,15 @@ type PreviewRequest struct {
 
 // Preview needs only a data folder's settings and mounts, so it works beside a server and stores nothing.
 func Preview(ctx context.Context, config Config, request PreviewRequest) (*app.Preview, error) {
+	s, err := withoutStore(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	return app.PreviewSchedule(ctx, s.request(request.Source), request.From, request.Count)
+}
+
+// withoutStore gives a service that has only the settings and the mounts of a data folder.
+func withoutStore(ctx context.Context, config Config) (*Service, error) {
 	if err := auth.Need(ctx, auth.Operator); err != nil {
 		return nil, err
 	}
@@ -32,5 +41,5 @@ func Preview(ctx context.Context, config Config, request PreviewRequest) (*app.P
 	if s.settings, err = operator.Load(config.DataDir); err != nil {
 		return nil, invalidf("%v", err)
 	}
-	return app.PreviewSchedule(ctx, s.request(request.Source), request.From, request.Count)
+	return s, nil
 }

@@ -89,6 +89,7 @@ type Service struct {
 	tally     *tally
 	notifier  *notifier
 	schedules schedules
+	findings  findingsCache
 
 	// mode is nil until it is changed.
 	mode atomic.Pointer[SystemMode]

@@ -27,6 +27,8 @@ type Source struct {
 	Params         map[string]string
 	// User, if it is set, is stronger than any user.name among the properties.
 	User string
+	// Force deploys an application in which the check finds errors.
+	Force bool
 }
 
 func (s *Service) request(source Source) app.Request {
@@ -67,7 +69,9 @@ func (s *Service) submit(ctx context.Context, request SubmitRequest, record work
 	var err error
 	switch {
 	case request.Workflow == "":
-		wf, err = app.Load(ctx, load)
+		if wf, err = app.Load(ctx, load); err == nil {
+			s.attachFindings(ctx, wf, wf, 0)
+		}
 	case request.App != "" || request.Definition != "" || len(request.Files) > 0:
 		err = invalidf("give the name of a deployed workflow or an application, not both")
 	default:
@@ -100,6 +104,7 @@ func (s *Service) loadDeployed(ctx context.Context, name string, request app.Req
 		return nil, 0, err
 	}
 	wf.Name = name // even if a parameter is part of the definition's name
+	s.attachFindings(ctx, wf, deployed, deployment.Version)
 	return wf, deployment.Version, nil
 }
 

@@ -59,6 +59,8 @@ type FS struct {
 	User    string   `json:"user,omitempty"`     // relative paths start at /user/<User>
 	Local   []string `json:"local,omitempty"`    // the folders whose files may be named as local files
 	WorkDir string   `json:"work_dir,omitempty"` // relative local paths start here
+	// Hollow, if it is set, is a folder that serves every URI in place of the mounts and the local files.
+	Hollow string `json:"hollow,omitempty"`
 }
 
 // New makes the file system of a data folder from the values of --mount. It allows no local files and touches no disk.
@@ -195,6 +197,9 @@ func (f FS) withDefaultHost(u uri) uri {
 }
 
 func (f FS) mountOf(u uri) (root, below string, found bool) {
+	if f.Hollow != "" {
+		return f.Hollow, u.path, true
+	}
 	if u.scheme == builtinScheme && u.authority == "" {
 		return f.Builtin, u.path, true
 	}

@@ -109,11 +109,8 @@ func (r Request) rehearse(ctx context.Context, s *workflow.Schedule) ([]workflow
 	if err != nil {
 		return nil, err
 	}
-	run := Run{Number: 1, NominalTime: plan.Time(1)}
-	if run.NominalTime.IsZero() {
-		return nil, nil
-	}
-	if err := run.foresee(plan, s, everythingExists); err != nil {
+	run, err := FirstRun(plan, s)
+	if err != nil || run.NominalTime.IsZero() {
 		return nil, err
 	}
 	w, err := Scheduled(ctx, s, nil, Request{Params: run.Params, NominalTime: run.NominalTime, Mounts: r.Mounts, Settings: r.Settings})

@@ -192,3 +192,8 @@ func (r Request) openChild(parent *workflow.Snapshot, name string, kind oozie.Ki
 	}
 	return nil, fmt.Errorf("%s: %w", name, workflow.ErrNotInSnapshot)
 }
+
+// OpenChild gives a snapshot that holds the definition of an application that a parent names.
+func OpenChild(mounts vfs.FS, parent *workflow.Snapshot, name string, kind oozie.Kind) (*workflow.Snapshot, error) {
+	return Request{Mounts: mounts}.openChild(parent, name, kind)
+}

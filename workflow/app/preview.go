@@ -173,3 +173,13 @@ func (run *Run) foresee(plan *schedule.Plan, s *workflow.Schedule, exists schedu
 }
 
 func everythingExists(schedule.Target) (bool, error) { return true, nil }
+
+// FirstRun resolves a coordinator's first run as if all its data existed. Its NominalTime is zero if there is none.
+func FirstRun(plan *schedule.Plan, s *workflow.Schedule) (Run, error) {
+	run := Run{Number: 1, NominalTime: plan.Time(1)}
+	if run.NominalTime.IsZero() {
+		return run, nil
+	}
+	err := run.foresee(plan, s, everythingExists)
+	return run, err
+}

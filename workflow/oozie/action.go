@@ -126,7 +126,7 @@ func (r *reader) readAction(node *xmltree.Element) (*workflow.Action, error) {
 	})]
 	read, known := actionReaders[e.Name]
 	if !known {
-		return nil, r.at(e).Problemf(codeUnknownAction, "the action type <%s> of %s is not supported%s", e.Name, e.Space, actionHint(e.Name))
+		return nil, r.at(e).Problemf(CodeUnknownAction, "the action type <%s> of %s is not supported%s", e.Name, e.Space, actionHint(e.Name))
 	}
 	action := &workflow.Action{Label: e.Name}
 	read(e, action)

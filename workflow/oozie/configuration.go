@@ -19,9 +19,9 @@ import (
 const (
 	// defaultsProperty lists further files of defaults, strongest first.
 	defaultsProperty = "oozie.default.configuration.path"
-	// globalProperty carries a parent's <global> to a sub-workflow. It is encoded so that the
+	// GlobalProperty carries a parent's <global> to a sub-workflow. It is encoded so that the
 	// expansion of properties leaves it alone.
-	globalProperty = "oozie.wf.globalconf"
+	GlobalProperty = "oozie.wf.globalconf"
 )
 
 // readProperties resolves the job's properties. Strongest first, they are those submitted, those of the
@@ -84,7 +84,7 @@ func (s Submission) withDefaults(kind Kind) (values, defaults map[string]string,
 			return nil, nil, err
 		}
 	}
-	defaults, err = s.readDefaults(commaList(list), kind.defaultsFile())
+	defaults, err = s.readDefaults(commaList(list), kind.DefaultsFile())
 	for name, value := range defaults {
 		values[name] = cmp.Or(values[name], value)
 	}
@@ -103,7 +103,7 @@ func (s Submission) readDefaults(listed []string, own string) (map[string]string
 		}
 		settings, err := hadoopconf.Parse(data)
 		if err != nil {
-			return nil, workflow.XMLProblem(name, codeSchema, err)
+			return nil, workflow.XMLProblem(name, CodeSchema, err)
 		}
 		for _, setting := range slices.Backward(settings) {
 			if setting.Name == workflow.UserProperty || setting.Name == "mapreduce.job.user.name" {
@@ -152,9 +152,9 @@ func (s Submission) readParameters(parameters *xmltree.Element, values map[strin
 // readGlobal reads what actions share: <global>, on top of a parent's, and <credentials>.
 func (r *reader) readGlobal(root *xmltree.Element) error {
 	var inherited workflow.Launcher
-	if encoded := r.workflow.Properties[globalProperty]; encoded != "" {
+	if encoded := r.workflow.Properties[GlobalProperty]; encoded != "" {
 		if json.NewDecoder(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded))).Decode(&inherited) != nil {
-			return workflow.Position{}.Problemf(codeBadProperty, "%s is set only by a parent workflow; remove it", globalProperty)
+			return workflow.Position{}.Problemf(codeBadProperty, "%s is set only by a parent workflow; remove it", GlobalProperty)
 		}
 	}
 	r.global = inherit(inherited, root.Child("global"))
@@ -169,7 +169,7 @@ func (r *reader) readGlobal(root *xmltree.Element) error {
 // globalForChild is the property that hands the workflow's <global> on.
 func (r *reader) globalForChild() workflow.Property {
 	data, _ := json.Marshal(r.global) // The model always encodes.
-	return workflow.Property{Name: workflow.Plain(globalProperty), Value: workflow.Plain(base64.StdEncoding.EncodeToString(data))}
+	return workflow.Property{Name: workflow.Plain(GlobalProperty), Value: workflow.Plain(base64.StdEncoding.EncodeToString(data))}
 }
 
 // launcherSettings maps the children of <launcher> whose property is not named as they are.

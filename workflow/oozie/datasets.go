@@ -49,7 +49,7 @@ func (r *coordinatorReader) include(texts schedule.Submission, parent *xmltree.E
 		r.included = append(r.included, workflow.FileKey(name))
 		data, err := r.Folder.Read(name)
 		if err != nil {
-			return at.Problemf(codeBadInclude, "include: %v", err)
+			return at.Problemf(CodeBadInclude, "include: %v", err)
 		}
 		if err := r.readIncluded(name, data); err != nil {
 			return err

@@ -26,7 +26,8 @@ func (k Kind) PathProperty() string {
 	return map[Kind]string{Workflow: workflow.AppPathProperty, Coordinator: "oozie.coord.application.path", Bundle: "oozie.bundle.application.path"}[k]
 }
 
-func (k Kind) defaultsFile() string {
+// DefaultsFile names the file of default properties in the folder of an application.
+func (k Kind) DefaultsFile() string {
 	return map[Kind]string{Coordinator: "coord-", Bundle: "bundle-"}[k] + "config-default.xml"
 }
 
@@ -64,7 +65,7 @@ func (s Submission) parse(kind Kind) (*xmltree.Element, error) {
 	if errors.Is(err, xmltree.ErrDoctype) {
 		return nil, workflow.XMLProblem(s.File, codeDoctype, err)
 	} else if err != nil {
-		return nil, workflow.XMLProblem(s.File, codeSchema, err)
+		return nil, workflow.XMLProblem(s.File, CodeSchema, err)
 	}
 	return root, newSchema(s.File, kind).checkRoot(root)
 }

@@ -174,7 +174,7 @@ func (s *schema) checkRoot(root *xmltree.Element) error {
 }
 
 func (s *schema) problemf(at *xmltree.Element, format string, args ...any) {
-	s.problems.Add(workflow.Position{File: s.file, Line: at.Line}.Problemf(codeSchema, format, args...))
+	s.problems.Add(workflow.Position{File: s.file, Line: at.Line}.Problemf(CodeSchema, format, args...))
 }
 
 // inSchema checks that an element's namespace is a version of a schema.
@@ -209,7 +209,7 @@ func (s *schema) check(parent string, e *xmltree.Element) {
 		s.checkData(parent, e)
 	}
 	if e.Text != "" && !shape.text {
-		s.problems.Add(workflow.Position{File: s.file, Line: e.TextLine}.Problemf(codeSchema, "<%s> cannot hold text, but has %.40q", e.Name, e.Text))
+		s.problems.Add(workflow.Position{File: s.file, Line: e.TextLine}.Problemf(CodeSchema, "<%s> cannot hold text, but has %.40q", e.Name, e.Text))
 	}
 	first := make([]*xmltree.Element, len(shape.children))
 	var others []*xmltree.Element

@@ -117,7 +117,7 @@ func readFSCommand(v value) workflow.FSCommand {
 		command.SkipTrash = workflow.Plain(strconv.FormatBool(!f.get("trash").boolean()))
 	case workflow.FSChmod, workflow.FSChgrp:
 		command.Recursive = f.get("recursive").boolean()
-		command.DirFiles = workflow.Plain(strconv.FormatBool(command.Recursive))
+		command.DirFiles = workflow.Plain(strconv.FormatBool(f.get("children").boolean() || command.Recursive))
 	default:
 	}
 	return command

@@ -1,0 +1,125 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"flowd/engine"
+	"flowd/internal/check"
+	"flowd/workflow"
+	"flowd/workflow/app"
+)
+
+// CheckPaths checks files and folders. Like Preview, it works beside a server and stores nothing. Of the source it uses
+// the properties.
+func CheckPaths(ctx context.Context, config Config, paths []string, source Source) (*check.Report, error) {
+	s, err := withoutStore(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	options := s.checkOptions()
+	options.PropertiesFile, options.Params = source.PropertiesFile, source.Params
+	return check.Paths(ctx, paths, options)
+}
+
+func (s *Service) checkOptions() check.Options {
+	options := check.Options{Mounts: s.mounts, ConfDir: cmp.Or(os.Getenv(engine.ConfDirVariable), filepath.Join(s.config.DataDir, "conf"))}
+	if zone := s.settings.Oozie.ProcessingTimezone; zone != "" {
+		options.Defaults = map[string]string{workflow.ProcessingZoneProperty: string(zone)}
+	}
+	return options
+}
+
+// checkFailure refuses a deployment that is certain to fail.
+type checkFailure []check.Located
+
+// listedErrors is how many errors a refusal spells out.
+const listedErrors = 20
+
+func (f checkFailure) Error() string {
+	var text strings.Builder
+	text.WriteString("nothing was deployed, since this would fail:\n")
+	for _, finding := range f[:min(len(f), listedErrors)] {
+		fmt.Fprintln(&text, finding)
+	}
+	return text.String() + "'flowd check' shows every finding, and 'flowd deploy --force' deploys in spite of them"
+}
+
+func (checkFailure) Is(target error) bool { return target == ErrConflict }
+
+// checkDeployment refuses an application that is certain to fail, unless it is forced. It gives what to warn of.
+func (s *Service) checkDeployment(ctx context.Context, a *app.Application, force bool) ([]workflow.Problem, error) {
+	report, err := check.Loaded(ctx, a, s.checkOptions())
+	if err != nil {
+		return nil, err
+	}
+	if faults := report.Findings(check.Error); len(faults) > 0 && !force {
+		return nil, checkFailure(faults)
+	}
+	return report.Problems(), nil
+}
+
+// withProblems adds those of the check's problems that the reader has not told of.
+func withProblems(warnings, found []workflow.Problem) []workflow.Problem {
+	all := slices.Clip(warnings)
+	for _, problem := range found {
+		if !slices.ContainsFunc(warnings, func(w workflow.Problem) bool { return w.Position == problem.Position }) {
+			all = append(all, problem)
+		}
+	}
+	return all
+}
+
+// findingsCache has each application checked once, however often it is submitted.
+type findingsCache struct {
+	mu    sync.Mutex
+	known map[findingsKey]func() []workflow.Problem
+}
+
+// findingsKey is a deployed version, or else the digest of a workflow with its files and properties.
+type findingsKey struct {
+	name    string
+	version int
+	digest  [sha256.Size]byte
+}
+
+const cachedFindings = 1024
+
+// attachFindings adds to the warnings of a run's workflow what the check finds in its Hive scripts. subject is the
+// workflow itself, or its deployed version.
+func (s *Service) attachFindings(ctx context.Context, wf, subject *workflow.Workflow, version int) {
+	if !slices.ContainsFunc(wf.Steps, func(step workflow.Step) bool { return step.Action != nil && step.Action.Hive != nil }) {
+		return
+	}
+	key := findingsKey{name: wf.Name, version: version}
+	if version == 0 {
+		data, _ := json.Marshal([]any{subject.Snapshot, subject.Properties}) // The model always encodes.
+		key.digest = sha256.Sum256(data)
+	}
+	cache := &s.findings
+	cache.mu.Lock()
+	if cache.known == nil || len(cache.known) > cachedFindings {
+		cache.known = map[findingsKey]func() []workflow.Problem{}
+	}
+	if cache.known[key] == nil {
+		cache.known[key] = sync.OnceValue(func() []workflow.Problem {
+			report, err := check.Loaded(context.WithoutCancel(ctx), &app.Application{Workflow: subject}, s.checkOptions())
+			if err != nil { // The run does not depend on it.
+				s.config.Logger.Warn("cannot check a workflow", "workflow", key.name, "error", err)
+				return nil
+			}
+			return report.Problems()
+		})
+	}
+	found := cache.known[key]
+	cache.mu.Unlock()
+	wf.Warnings = withProblems(wf.Warnings, found())
+}
