@@ -73,7 +73,7 @@ func groupByLayout(files []file, anyOrder bool) [][]file {
 }
 
 func (s *statement) fileSets(ctx context.Context, scan *plan.Scan, files []file, inJob bool) ([]fileSet, error) {
-	format, err := s.DDL.Format(scan.Table, files[0].partition.Layout)
+	format, err := s.readingFormat(scan.Table, files[0].partition.Layout)
 	if err != nil {
 		return nil, diag.Errorf(scan.Pos, 0, "Table %s: %v", scan.Table.FullName(), err)
 	}
@@ -88,6 +88,35 @@ func (s *statement) fileSets(ctx context.Context, scan *plan.Scan, files []file,
 	set.offset = s.analyzer.NewColumn("offset", types.Of(types.BigInt))
 	set.node, err = decodedTable(format, set, rowsPerFile, inJob)
 	return []fileSet{set}, err
+}
+
+// readingFormat is that of a partition, which may be older than the table's columns. Where files name their columns,
+// Hive looks for the table's names in them, and in Parquet only for as many as the partition has.
+func (s *statement) readingFormat(table *catalog.Table, partition *catalog.Layout) (*serde.Format, error) {
+	format, err := s.DDL.Format(table, partition)
+	same := func(a, b catalog.Column) bool { return a.Name == b.Name && a.Type.Equal(b.Type) }
+	if err != nil || slices.EqualFunc(table.Columns, partition.Columns, same) {
+		return format, err
+	}
+	layout := catalog.Layout{Storage: partition.Storage, Columns: slices.Clone(partition.Columns)}
+	if format.NamesColumns() {
+		if layout.Columns = slices.Clone(table.Columns); format.IsParquet() {
+			layout.Columns = layout.Columns[:min(len(table.Columns), len(partition.Columns))]
+		}
+		for i, c := range layout.Columns {
+			if at := catalog.ColumnIndex(partition.Columns, c.Name); at >= 0 {
+				layout.Columns[i] = partition.Columns[at]
+			}
+		}
+	}
+	// No cast adds a field to a struct, but each format reads a missing one as NULL.
+	for i := range min(len(layout.Columns), len(table.Columns)) {
+		old, now := &layout.Columns[i].Type, table.Columns[i].Type
+		if _, err := functions.Cast(*old, now, s.functions); err != nil && old.Kind == now.Kind {
+			*old = now
+		}
+	}
+	return s.DDL.Format(table, &layout)
 }
 
 func (s *statement) newFileSet(format *serde.Format, files []file) fileSet {

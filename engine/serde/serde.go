@@ -33,8 +33,9 @@ type Storage struct {
 
 // Format reads and writes the files of one Storage. It is safe for concurrent use.
 type Format struct {
-	columns []types.Field
-	files   fileFormat // nil for Parquet
+	columns   []types.Field
+	files     fileFormat // nil for Parquet
+	container container
 }
 
 // container is a kind of file, whichever SerDe decodes its records.
@@ -113,7 +114,11 @@ func New(storage Storage) (*Format, error) {
 	if !known {
 		return nil, unsupported("the SerDe %s", storage.SerDe)
 	}
-	return chosen.build(storage)
+	format, err := chosen.build(storage)
+	if err == nil {
+		format.container = chosen.container
+	}
+	return format, err
 }
 
 // option looks a key up in the table's properties, then in the session's settings.
@@ -147,6 +152,9 @@ func newParquet(storage Storage) (*Format, error) { return &Format{columns: stor
 
 // IsParquet reports whether the files are Parquet, for which only Columns may be called.
 func (f *Format) IsParquet() bool { return f.files == nil }
+
+// NamesColumns reports whether the files hold the names of their columns.
+func (f *Format) NamesColumns() bool { return f.container != textFile }
 
 // Columns are the table's effective columns: the declared ones, unless the SerDe decides them.
 // An Avro schema replaces them, and OpenCSV makes every one a string.

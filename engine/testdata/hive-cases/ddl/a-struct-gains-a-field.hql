@@ -1,0 +1,16 @@
+SET hive.metastore.disallow.incompatible.col.type.changes=false;
+create table s_orc (s struct<a:int,b:string>) partitioned by (p int) stored as orc;
+insert into s_orc partition (p=1) select named_struct('a',1,'b','x');
+alter table s_orc change s s struct<a:int,b:string,c:int>;
+insert into s_orc partition (p=2) select named_struct('a',1,'b','x','c',3);
+select * from s_orc;
+create table s_parquet (s struct<a:int,b:string>) partitioned by (p int) stored as parquet;
+insert into s_parquet partition (p=1) select named_struct('a',1,'b','x');
+alter table s_parquet change s s struct<a:int,b:string,c:int>;
+insert into s_parquet partition (p=2) select named_struct('a',1,'b','x','c',3);
+select * from s_parquet;
+create table s_textfile (s struct<a:int,b:string>) partitioned by (p int) stored as textfile;
+insert into s_textfile partition (p=1) select named_struct('a',1,'b','x');
+alter table s_textfile change s s struct<a:int,b:string,c:int>;
+insert into s_textfile partition (p=2) select named_struct('a',1,'b','x','c',3);
+select * from s_textfile;
