@@ -92,10 +92,12 @@ func (r *scriptRun) journaled(ctx context.Context, st *statement, run func() err
 	}
 	r.warehouse.JournalNext(st.record.Index, func() []byte {
 		st.record.Duration = time.Since(st.record.Started)
+		st.record.note(r.warehouse.TakeNotes())
 		data, _ := json.Marshal(st.record) // a Record holds nothing that JSON refuses
 		return data
 	})
-	if err := run(); err != nil {
+	err := run()
+	if st.record.note(r.warehouse.TakeNotes()); err != nil {
 		return err
 	}
 	return r.warehouse.FlushJournal(context.WithoutCancel(ctx))

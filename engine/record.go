@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"flowd/engine/settings"
+	"flowd/internal/lineage"
 )
 
 // Plan says how a statement runs.
@@ -39,6 +40,9 @@ type Record struct {
 	Rows           int64 `json:"rows"`
 	PartitionsRead int   `json:"partitions_read"`
 	BytesRead      int64 `json:"bytes_read"`
+	// Reads and Writes are the tables, views and partitions that it read and changed.
+	Reads  []lineage.Access `json:"reads,omitempty"`
+	Writes []lineage.Access `json:"writes,omitempty"`
 	// Columns and Result are the start of the result, as Hive prints it.
 	Columns []string   `json:"columns,omitempty"`
 	Result  [][]string `json:"result,omitempty"`

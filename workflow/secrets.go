@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"flowd/internal/lineage"
 )
 
 const (
@@ -169,6 +171,7 @@ func (s Secrets) MaskStatement(statement Statement) Statement {
 	}
 	statement.Text, statement.Expanded, statement.Error = s.Mask(statement.Text), s.Mask(statement.Expanded), s.Mask(statement.Error)
 	statement.PlanReason, statement.Warnings = s.Mask(statement.PlanReason), s.maskAll(statement.Warnings)
+	statement.Reads, statement.Writes = lineage.Masked(statement.Reads, s.Mask), lineage.Masked(statement.Writes, s.Mask)
 	statement.Strict = slices.Clone(statement.Strict)
 	for i := range statement.Strict {
 		statement.Strict[i].Message = s.Mask(statement.Strict[i].Message)

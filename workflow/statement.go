@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 	"time"
+
+	"flowd/internal/lineage"
 )
 
 // Plan says how a statement is executed.
@@ -52,6 +54,10 @@ type Statement struct {
 	BytesRead      int64     `json:"bytes_read"`
 	Started        time.Time `json:"started,omitzero"`
 	DurationMS     float64   `json:"duration_ms"`
+
+	// Reads and Writes are the tables, views and partitions that it read and changed.
+	Reads  []lineage.Access `json:"reads,omitempty"`
+	Writes []lineage.Access `json:"writes,omitempty"`
 
 	Result   *ResultRows `json:"result,omitempty"`
 	Warnings []string    `json:"warnings,omitempty"`

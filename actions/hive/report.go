@@ -22,7 +22,7 @@ func Statement(record *engine.Record) workflow.Statement {
 		Plan: workflow.Plan(record.Plan), PlanReason: record.PlanReason, Strict: []workflow.StrictFinding{},
 		Rows: record.Rows, PartitionsRead: int64(record.PartitionsRead), BytesRead: record.BytesRead,
 		Started: record.Started, DurationMS: float64(record.Duration) / float64(time.Millisecond),
-		Warnings: record.Warnings, Error: record.Error,
+		Reads: record.Reads, Writes: record.Writes, Warnings: record.Warnings, Error: record.Error,
 	}
 	for _, finding := range record.Strict {
 		s.Strict = append(s.Strict, workflow.StrictFinding{

@@ -14,6 +14,7 @@ import (
 	"flowd/engine/syntax"
 	"flowd/engine/types"
 	"flowd/engine/warehouse"
+	"flowd/internal/lineage"
 )
 
 // The table properties that have a meaning here.
@@ -32,7 +33,10 @@ func (e Executor) createTable(ctx context.Context, s *syntax.CreateTable) error 
 		if err := c.CheckFree(t); err != nil {
 			return err
 		}
-		c.AddTable(t)
+		// Such a script cannot run twice without dropping the table first, so it always starts with no rows.
+		if c.AddTable(t); t.Kind == catalog.Managed && !s.IfNotExists {
+			c.Note(t, "", lineage.Delete)
+		}
 		return c.MakeFolder(t.Location)
 	})
 	return existsError(err, s.Name, s.IfNotExists)

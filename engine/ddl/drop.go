@@ -3,11 +3,13 @@ package ddl
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"flowd/engine/catalog"
 	"flowd/engine/diag"
 	"flowd/engine/syntax"
 	"flowd/engine/warehouse"
+	"flowd/internal/lineage"
 )
 
 func (e Executor) dropTable(ctx context.Context, s *syntax.DropTable) error {
@@ -44,6 +46,10 @@ func (e Executor) dropPartitions(ctx context.Context, c *warehouse.Change, t *ca
 		if len(partitions) == 0 && !e.ignoresMissing(s.IfExists) {
 			return partitionNotFound(spec)
 		}
+		// Dropping what is not there still shows that the script clears it before it appends.
+		if values, err := e.completeValues(t, spec); err == nil && len(partitions) == 0 && !slices.ContainsFunc(spec, isComparison) {
+			c.NoteRemoval(t, catalog.PartitionName(t.PartitionKeys, values))
+		}
 		for _, p := range partitions {
 			if dropped[p.Name] {
 				continue
@@ -57,6 +63,8 @@ func (e Executor) dropPartitions(ctx context.Context, c *warehouse.Change, t *ca
 	return nil
 }
 
+func isComparison(entry syntax.PartitionValue) bool { return entry.Op != syntax.OpEqual }
+
 func (e Executor) truncate(ctx context.Context, s *syntax.Truncate) error {
 	return e.Warehouse.Change(ctx, func(c *warehouse.Change) error {
 		t, err := e.locked(c, s.Table)
@@ -68,13 +76,18 @@ func (e Executor) truncate(ctx context.Context, s *syntax.Truncate) error {
 		case !t.IsPartitioned() && s.Partition != nil:
 			return diag.Errorf(s.Table.Position(), 10148, "Partition spec for non partitioned table %s.", s.Table)
 		case !t.IsPartitioned():
+			c.Note(t, "", lineage.Delete)
 			return c.Truncate(t.Location)
 		}
 		partitions, err := e.existing(ctx, t, s.Partition)
 		if err != nil {
 			return err
 		}
+		if s.Partition == nil {
+			c.Note(t, "", lineage.Delete)
+		}
 		for _, p := range partitions {
+			c.Note(t, p.Name, lineage.Delete)
 			if err := c.Truncate(p.Location); err != nil {
 				return err
 			}

@@ -11,6 +11,7 @@ import (
 	"flowd/engine/diag"
 	"flowd/engine/syntax"
 	"flowd/engine/warehouse"
+	"flowd/internal/lineage"
 )
 
 // newPartition places a partition under its table, and reports whether the table has it already.
@@ -53,6 +54,7 @@ func (e Executor) addPartitions(ctx context.Context, c *warehouse.Change, t *cat
 			}
 		}
 		added[p.Name] = true
+		c.Note(t, p.Name, lineage.Attach)
 		c.PutPartition(t, p)
 		if err := c.MakeFolder(p.Location); err != nil {
 			return err
@@ -88,6 +90,7 @@ func (e Executor) alterPartitions(ctx context.Context, c *warehouse.Change, t *c
 			return err
 		}
 		p.Location, err = e.qualify(change.Location)
+		c.Note(t, p.Name, lineage.Attach)
 		c.PutPartition(t, p)
 		return err
 	}
@@ -122,6 +125,7 @@ func (e Executor) movePartition(ctx context.Context, c *warehouse.Change, at syn
 	}
 	c.ForgetPartition(from, p.Name)
 	c.PutPartition(to, moved)
+	c.NoteMove(from, p.Name, to, moved.Name)
 	if moved.Location == p.Location {
 		return nil
 	}

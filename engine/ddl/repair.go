@@ -12,6 +12,7 @@ import (
 	"flowd/engine/catalog"
 	"flowd/engine/syntax"
 	"flowd/engine/warehouse"
+	"flowd/internal/lineage"
 	"flowd/internal/vfs"
 )
 
@@ -37,11 +38,13 @@ func (e Executor) repair(ctx context.Context, s *syntax.Repair, out Output) erro
 		if s.Repair && s.Add {
 			for _, p := range v.found {
 				c.PutPartition(t, p)
+				c.Note(t, p.Name, lineage.Attach)
 			}
 		}
 		if s.Repair && s.Drop {
 			for _, p := range v.missing {
 				c.ForgetPartition(t, p.Name)
+				c.Note(t, p.Name, lineage.Define)
 			}
 		}
 		return nil

@@ -39,7 +39,7 @@ func (seen readCounter) add(report Report, files []file) {
 // files lists what a scan must read, lazily and in order. Empty files are left out.
 func (s *statement) files(ctx context.Context, scan *plan.Scan) iter.Seq2[file, error] {
 	all := func(yield func(file, error) bool) {
-		for partition, err := range s.partitions(ctx, scan) {
+		for partition, err := range s.noting(scan, s.partitions(ctx, scan)) {
 			var infos []vfs.Info
 			if err == nil {
 				infos, err = s.DDL.Warehouse.DataFiles(partition.Location)

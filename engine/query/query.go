@@ -16,6 +16,7 @@ import (
 	"flowd/engine/plan"
 	"flowd/engine/syntax"
 	"flowd/engine/warehouse"
+	"flowd/internal/lineage"
 	"flowd/internal/vfs"
 )
 
@@ -50,6 +51,8 @@ type Report interface {
 	Planned(kind Kind, reason string)
 	Read(partitions int, bytes int64)
 	Wrote(rows int64)
+	// Reads takes the tables that the statement is about to read. Their entries are completed while it runs.
+	Reads(accesses []lineage.Access)
 	// StartOver withdraws what was reported so far.
 	StartOver()
 	// Progress may be called from another goroutine.
@@ -66,6 +69,7 @@ type statement struct {
 	// tables are the tables and views that it reads.
 	tables []*catalog.Table
 	lock   *warehouse.Lock
+	reads  map[*plan.Scan]*lineage.Access
 }
 
 // compiled is a statement that is ready to run.
@@ -118,6 +122,7 @@ func attempt(ctx context.Context, env Env, node syntax.Statement, report Report)
 	if env.CompileOnly && ready.kind != DDL {
 		return s.defineTargets(ctx, ready.targets)
 	}
+	s.reportReads(ready.queries)
 	return ready.run(ctx)
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"flowd/engine/catalog"
+	"flowd/internal/lineage"
 	"flowd/internal/vfs"
 )
 
@@ -30,6 +31,7 @@ type Change struct {
 	removals []removal
 	folders  []vfs.Path // to make
 	pruned   []pruning
+	notes    map[noteKey][]string
 }
 
 // Change runs plan and commits what it asked for. Since a plan finds out what to lock as it goes, it is run again
@@ -100,6 +102,7 @@ func (c *Change) commit() error {
 			return err
 		}
 	}
+	c.session.notes = append(c.session.notes, c.accesses()...)
 	if len(c.edits) == 0 && len(c.moves) == 0 {
 		return nil
 	}
@@ -231,12 +234,22 @@ func (c *Change) DropDatabase(d *catalog.Database) {
 func (c *Change) AddTable(t *catalog.Table) {
 	key := c.folderKey(t.Location)
 	c.edits = append(c.edits, func(tx *catalog.Tx) { tx.PutTable(t, key) })
+	if t.ID == 0 {
+		c.Note(t, "", lineage.Define)
+	}
 }
 
 // AlterTable stores a changed copy of a locked table.
 func (c *Change) AlterTable(old, changed *catalog.Table) {
 	if old.Location != changed.Location || old.ViewText != changed.ViewText || !reflect.DeepEqual(old.Layout, changed.Layout) {
 		changed.Revision = old.Revision + 1
+	}
+	if old.FullName() != changed.FullName() {
+		c.NoteMove(old, "", changed, "")
+	} else if old.Location != changed.Location {
+		c.Note(changed, "", lineage.Attach)
+	} else if changed.Revision != old.Revision {
+		c.Note(changed, "", lineage.Define)
 	}
 	c.AddTable(changed)
 }

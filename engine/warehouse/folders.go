@@ -32,6 +32,7 @@ func (c *Change) DropTable(t *catalog.Table) error {
 		return err
 	}
 	c.dropped[t.ID] = true
+	c.NoteRemoval(t, "")
 	c.edits = append(c.edits, func(tx *catalog.Tx) { tx.DropTable(t.ID) })
 	if t.Kind != catalog.Managed {
 		return nil
@@ -56,6 +57,7 @@ func (c *Change) DropTable(t *catalog.Table) error {
 // DropPartition removes a partition of a locked table and, if that is managed, its files.
 func (c *Change) DropPartition(t *catalog.Table, p catalog.Partition) error {
 	c.ForgetPartition(t, p.Name)
+	c.NoteRemoval(t, p.Name)
 	if t.Kind != catalog.Managed {
 		return nil
 	}

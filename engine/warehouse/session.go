@@ -15,6 +15,7 @@ import (
 
 	"flowd/engine/catalog"
 	"flowd/engine/settings"
+	"flowd/internal/lineage"
 	"flowd/internal/vfs"
 )
 
@@ -40,6 +41,7 @@ type Session struct {
 	skipped   atomic.Pointer[string]      // a subfolder that DataFiles left out
 	reading   *Lock                       // the last read lock, on the tables in read
 	read      []*catalog.Table
+	notes     []lineage.Access // what changes have done since TakeNotes
 }
 
 // NewSession starts in the default database. It touches no disk.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"flowd/engine/catalog"
+	"flowd/internal/lineage"
 	"flowd/internal/vfs"
 )
 
@@ -301,6 +302,11 @@ func (t *Target) planPart(c *Change, name string, p *part) error {
 	folder, err := t.session.options.FS.Resolve(location)
 	if err != nil {
 		return err
+	}
+	if t.table != nil && t.mode == Append {
+		c.Note(t.table, name, lineage.Append)
+	} else if t.table != nil {
+		c.Note(t.table, name, lineage.Overwrite)
 	}
 	return t.fill(c, folder, p)
 }

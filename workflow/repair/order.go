@@ -1,0 +1,113 @@
+package repair
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"flowd/internal/lineage"
+	"flowd/workflow"
+)
+
+// order puts each job after those that it needs or follows, and otherwise keeps the order in which they ran, so
+// that jobs which take turns at a table do so again. In a circle, the one that ran first goes first.
+func order(jobs []*job) (ordered []*job) {
+	byTime := func(a, b *job) int { return cmp.Or(a.ended().Compare(b.ended()), cmp.Compare(a.id, b.id)) }
+	slices.SortFunc(jobs, byTime)
+	waits, next := map[*job]int{}, map[*job][]*job{}
+	var ready []*job
+	for _, j := range jobs {
+		for _, before := range []map[*job]bool{j.needs, j.follows} {
+			for other := range before {
+				waits[j], next[other] = waits[j]+1, append(next[other], j)
+			}
+		}
+		if waits[j] == 0 {
+			ready = append(ready, j)
+		}
+	}
+	for rest := jobs; len(ordered) < len(jobs); {
+		if len(ready) == 0 {
+			if j := rest[0]; waits[j] > 0 {
+				waits[j], ready = 0, append(ready, j)
+			}
+			rest = rest[1:]
+			if len(ready) == 0 {
+				continue
+			}
+		}
+		j := ready[0]
+		ordered, ready = append(ordered, j), ready[1:]
+		for _, after := range next[j] {
+			if waits[after]--; waits[after] == 0 {
+				at, _ := slices.BinarySearchFunc(ready, after, byTime)
+				ready = slices.Insert(ready, at, after)
+			}
+		}
+	}
+	return ordered
+}
+
+func (j *job) ended() time.Time { return j.touches[len(j.touches)-1].At }
+
+func (p *planner) plan() (plan Plan, err error) {
+	plan.Reruns = make([]Rerun, 0, len(p.jobs))
+	placed := map[*job]bool{}
+	for _, j := range order(slices.Collect(maps.Values(p.jobs))) {
+		last := j.touches[len(j.touches)-1]
+		rerun := Rerun{Job: j.id, RunID: last.Root, Workflow: last.Workflow, Reason: j.reason, Appends: j.appends(), Status: workflow.StepWaiting}
+		for need := range j.needs {
+			if placed[need] {
+				rerun.Needs = append(rerun.Needs, need.id)
+			}
+		}
+		slices.Sort(rerun.Needs)
+		if rerun.Warnings, err = p.changedInputs(j); err != nil {
+			return plan, err
+		}
+		placed[j], plan.Reruns = true, append(plan.Reruns, rerun)
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.leftOut)) {
+		plan.Notes = append(plan.Notes, fmt.Sprintf("%s (%s) is left out: it overwrites what was repaired, so a rerun would undo the repair", id, p.leftOut[id]))
+	}
+	return plan, nil
+}
+
+// latest gives the touches of the job's last execution that left any.
+func (j *job) latest() []Touch {
+	last := j.touches[len(j.touches)-1]
+	return j.touches[slices.IndexFunc(j.touches, func(t Touch) bool { return t.Root == last.Root && t.Rerun == last.Rerun }):]
+}
+
+func (j *job) appends() (places []string) {
+	for _, t := range j.outputs(lineage.Append) {
+		if !cleared(j.touches, t, t.Region) {
+			places = append(places, t.Place())
+		}
+	}
+	return places
+}
+
+// changedInputs tells which inputs of a job something outside the plan has replaced or dropped since it read them.
+func (p *planner) changedInputs(j *job) (warnings []string, err error) {
+	for _, read := range j.latest() {
+		if read.Mode != lineage.Read || cleared(j.touches, &read, read.Region) {
+			continue
+		}
+		found, err := p.Find(Search{Table: read.Table, Region: read.Region, Writes: true, After: read.At, Limit: 1, NewestFirst: true, Keep: func(t *Touch) bool {
+			return t.Mode.Replaces() && !p.inTarget(t) && !beyond(t.Region, read.Last) && p.jobs[t.Job] == nil && read.Filter == nil
+		}})
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range found {
+			verb := map[lineage.Mode]string{lineage.Overwrite: "overwritten", lineage.Delete: "deleted"}[t.Mode]
+			if warning := fmt.Sprintf("its input %s has since been %s by %s", t.Place(), verb, t.RunID); !slices.Contains(warnings, warning) {
+				warnings = append(warnings, warning)
+			}
+		}
+	}
+	return warnings, nil
+}

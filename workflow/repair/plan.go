@@ -1,0 +1,280 @@
+package repair
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"flowd/internal/lineage"
+	"flowd/workflow"
+)
+
+// The most jobs in a plan, and the most touches that one search may give.
+const (
+	MaxReruns = 10_000
+	maxFound  = 10 * MaxReruns
+)
+
+var errTooMany = &workflow.Problem{Message: fmt.Sprintf("more than %d runs are downstream; name fewer partitions, or rerun the schedules by date", MaxReruns)}
+
+// job is a member of the plan.
+type job struct {
+	id, reason string
+	touches    []Touch
+	// stale says that it read something that changes. Any other member only puts back what a rerun overwrites.
+	stale bool
+	// needs are the jobs whose output it reads, and follows those whose output it replaces.
+	needs, follows map[*job]bool
+}
+
+type planner struct {
+	History
+	table   string
+	regions []lineage.Region
+
+	footprints map[string][]Touch
+	jobs       map[string]*job
+	pending    []*job
+	// leftOut holds the readers that write the target themselves.
+	leftOut map[string]string
+}
+
+// Downstream plans the reruns after some regions of a table have changed.
+func Downstream(history History, table string, regions []lineage.Region) (plan Plan, err error) {
+	p := &planner{
+		History: history, table: table, regions: regions,
+		footprints: map[string][]Touch{}, jobs: map[string]*job{}, leftOut: map[string]string{},
+	}
+	for _, region := range regions {
+		readers, err := p.readers(Search{Table: table, Region: region})
+		if err != nil {
+			return plan, err
+		}
+		for _, read := range readers {
+			if _, err := p.add(&read, true, "reads "+place(table, region)); err != nil {
+				return plan, err
+			}
+		}
+	}
+	for ; len(p.pending) > 0; p.pending = p.pending[1:] {
+		if err := p.expand(p.pending[0]); err != nil {
+			return plan, err
+		}
+	}
+	// The readers of a job that only restores matter if they are members, which is known only now.
+	for _, j := range p.jobs {
+		if !j.stale {
+			if err := p.linkReaders(j); err != nil {
+				return plan, err
+			}
+		}
+	}
+	return p.plan()
+}
+
+func (p *planner) footprint(id string) (touches []Touch, err error) {
+	touches, known := p.footprints[id]
+	if !known {
+		touches, err = p.Footprint(id)
+		p.footprints[id] = touches
+	}
+	return touches, err
+}
+
+func (p *planner) all(search Search) ([]Touch, error) {
+	search.Limit = maxFound + 1
+	found, err := p.Find(search)
+	if len(found) > maxFound {
+		return nil, errTooMany
+	}
+	return found, err
+}
+
+func (p *planner) inTarget(t *Touch) bool {
+	return t.Table == p.table && slices.ContainsFunc(p.regions, t.Region.Overlaps)
+}
+
+// undoes reports whether a job replaces the target, or some of it.
+func (p *planner) undoes(touches []Touch) bool {
+	return slices.ContainsFunc(touches, func(t Touch) bool { return t.Mode.Replaces() && p.inTarget(&t) })
+}
+
+// add makes the job of a touch a member. It gives nil for one whose rerun would undo the repair.
+func (p *planner) add(t *Touch, stale bool, reason string) (*job, error) {
+	j := p.jobs[t.Job]
+	if j == nil {
+		touches, err := p.footprint(t.Job)
+		if err != nil {
+			return nil, err
+		}
+		if p.undoes(touches) {
+			p.leftOut[t.Job] = t.Workflow
+			return nil, nil
+		}
+		if len(p.jobs) == MaxReruns {
+			return nil, errTooMany
+		}
+		j = &job{id: t.Job, touches: touches, needs: map[*job]bool{}, follows: map[*job]bool{}}
+		p.jobs[j.id] = j
+	} else if j.stale || !stale {
+		return j, nil
+	}
+	j.stale, j.reason, p.pending = stale, reason, append(p.pending, j)
+	return j, nil
+}
+
+// readers finds the reads that asked for a region and got it from another job.
+func (p *planner) readers(search Search) (readers []Touch, err error) {
+	found, err := p.all(search)
+	if err != nil {
+		return nil, err
+	}
+	newest := map[string]string{}
+	for _, read := range found {
+		newest[read.Workflow] = read.Job
+	}
+	for _, read := range found {
+		// A read without an end did not ask for all that came later. Only its latest run stands for the present.
+		if beyond(search.Region, read.Last) && newest[read.Workflow] != read.Job || read.Filter != nil && !p.Admits(read.Filter, search.Region) {
+			continue
+		}
+		touches, err := p.footprint(read.Job)
+		if err != nil {
+			return nil, err
+		}
+		if !cleared(touches, &read, search.Region) && !cleared(touches, &read, read.Region) {
+			readers = append(readers, read)
+		} else if p.undoes(touches) {
+			p.leftOut[read.Job] = read.Workflow
+		}
+	}
+	return readers, nil
+}
+
+// beyond reports whether a region comes after a partition.
+func beyond(region lineage.Region, last string) bool {
+	if last == "" {
+		return false
+	}
+	for _, seen := range lineage.ParsePartition(last) {
+		r := region.Of(seen.Key)
+		if !r.Single() {
+			return false
+		}
+		if order := lineage.CompareValues(r.From, seen.From); order != 0 {
+			return order > 0
+		}
+	}
+	return false
+}
+
+// cleared reports whether a job had replaced a region of a touch's table itself before that touch.
+func cleared(touches []Touch, t *Touch, region lineage.Region) bool {
+	return slices.ContainsFunc(touches, func(own Touch) bool {
+		return own.At.Before(t.At) && own.Root == t.Root && own.replaces(t.Table, region)
+	})
+}
+
+// outputs gives a job's last change of each place, among those of some modes.
+func (j *job) outputs(modes ...lineage.Mode) (last []*Touch) {
+	seen := map[string]bool{}
+	for i := len(j.touches) - 1; i >= 0; i-- {
+		if t := &j.touches[i]; slices.Contains(modes, t.Mode) && !seen[t.Place()] {
+			seen[t.Place()], last = true, append(last, t)
+		}
+	}
+	slices.Reverse(last)
+	return last
+}
+
+func (p *planner) expand(j *job) error {
+	if j.stale {
+		if err := p.linkReaders(j); err != nil {
+			return err
+		}
+	}
+	for _, write := range j.outputs(lineage.Overwrite, lineage.Delete) {
+		if err := p.restore(j, write); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// linkReaders orders a job before those that read its output. If it is stale, so are they.
+func (p *planner) linkReaders(j *job) error {
+	for i := range j.touches {
+		write := &j.touches[i]
+		if !write.Fills() {
+			continue
+		}
+		search, err := p.lifetime(write)
+		if err != nil {
+			return err
+		}
+		readers, err := p.readers(search)
+		if err != nil {
+			return err
+		}
+		for _, read := range readers {
+			reader := p.jobs[read.Job]
+			if j.stale {
+				if reader, err = p.add(&read, true, "reads "+write.Place()); err != nil {
+					return err
+				}
+			}
+			if reader != nil && reader != j {
+				reader.needs[j] = true
+			}
+		}
+	}
+	return nil
+}
+
+// lifetime is the search for the reads that a write was meant for. It ends when another job replaces the region.
+// It has no start, since a read may have come too early, unless the workflow's runs take turns at that region.
+func (p *planner) lifetime(write *Touch) (Search, error) {
+	reads := Search{Table: write.Table, Region: write.Region, Keep: func(t *Touch) bool { return t.Job != write.Job }}
+	next, err := p.Find(Search{Table: write.Table, Region: write.Region, Writes: true, After: write.At, Limit: 1, Keep: func(t *Touch) bool {
+		return t.Job != write.Job && t.replaces(write.Table, write.Region)
+	}})
+	if err != nil {
+		return reads, err
+	} else if len(next) > 0 {
+		reads.Before = next[0].At
+	}
+	turn, err := p.Find(Search{Table: write.Table, Region: write.Region, Writes: true, Before: write.At, Limit: 1, NewestFirst: true, Keep: func(t *Touch) bool {
+		return t.Job != write.Job && t.Workflow == write.Workflow && t.Fills() && t.covers(write.Table, write.Region)
+	}})
+	if len(turn) > 0 {
+		reads.After = write.At
+	}
+	return reads, err
+}
+
+// restore adds the jobs that wrote what a region holds now, if rerunning an older write would destroy that.
+func (p *planner) restore(j *job, write *Touch) error {
+	later := Search{Table: write.Table, Region: write.Region, Writes: true, After: write.At}
+	latest := later
+	latest.Limit, latest.NewestFirst, latest.Keep = 1, true, func(t *Touch) bool { return t.replaces(write.Table, write.Region) }
+	found, err := p.Find(latest)
+	if err != nil {
+		return err
+	} else if len(found) > 0 {
+		later.After = found[0].At.Add(-time.Nanosecond)
+	}
+	later.Keep = func(t *Touch) bool { return t.Job != j.id && t.Fills() }
+	if found, err = p.all(later); err != nil {
+		return err
+	}
+	for _, t := range found {
+		restorer, err := p.add(&t, false, "wrote "+t.Place()+" last, which an earlier run's rerun replaces")
+		if err != nil {
+			return err
+		} else if restorer != nil {
+			restorer.follows[j] = true
+		}
+	}
+	return nil
+}
+
