@@ -36,7 +36,7 @@ func (s *Store) Repair(ctx context.Context, id int64) (*repair.Repair, error) {
 			return nil, notFound(err, "repair", strconv.FormatInt(id, 10))
 		}
 		r.ID = id
-		r.Reruns, err = collect(c, func(rows *sql.Rows, rerun *repair.Rerun) error { return rows.Scan(asJSON(rerun)) },
+		r.Reruns, err = collect(c, func(rows *sql.Rows, rerun *repair.Entry) error { return rows.Scan(asJSON(rerun)) },
 			`SELECT record FROM repair_reruns WHERE repair = $1 ORDER BY place`, id)
 		return r, err
 	})

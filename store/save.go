@@ -33,6 +33,9 @@ func (c *session) saveChange(change *scheduler.Change, owner string) error {
 			}
 		}
 	}
+	if err := c.saveLineage(&change.Run, change.Statements); err != nil {
+		return err
+	}
 	return c.saveStatements(seq, change.Statements)
 }
 

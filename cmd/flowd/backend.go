@@ -31,6 +31,7 @@ type backend interface {
 	Workflows(context.Context) ([]workflow.Deployment, error)
 	scheduleBackend
 	inspector
+	lineageBackend
 	administration
 	Close() error
 }

@@ -61,6 +61,7 @@ func newRootCommand(g *globals) *cobra.Command {
 		newEventsCommand(g),
 		newPoolsCommand(g),
 		newTablesCommand(g),
+		newLineageCommand(g),
 		newTokenCommand(g),
 		newAuditCommand(g),
 		newWhoamiCommand(g),

@@ -28,6 +28,8 @@ var access = map[string]auth.Role{
 	"POST /api/v1/runs/{id}/resume":  auth.Operator,
 	"POST /api/v1/runs/{id}/rerun":   auth.Operator,
 
+	"POST /api/v1/repairs": auth.Operator, "POST /api/v1/repairs/{id}/stop": auth.Operator,
+
 	"PATCH /api/v1/schedules/{ref}":                   auth.Operator,
 	"POST /api/v1/schedules/{ref}/backfill":           auth.Operator,
 	"POST /api/v1/schedules/{ref}/start":              auth.Operator,
@@ -44,8 +46,9 @@ var access = map[string]auth.Role{
 
 // bodies are those without which a request would be refused as malformed before its role is looked at.
 var bodies = map[string]string{
-	"POST /api/v1/runs":   `{"workflow": "1"}`,
-	"POST /api/v1/tokens": `{"name": "another", "role": "admin"}`,
+	"POST /api/v1/runs":    `{"workflow": "1"}`,
+	"POST /api/v1/repairs": `{"table": "t"}`,
+	"POST /api/v1/tokens":  `{"name": "another", "role": "admin"}`,
 
 	"POST /oozie/v*/jobs": "<configuration/>", "POST /oozie/v*/validate": "<workflow-app/>",
 }

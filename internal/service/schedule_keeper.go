@@ -71,6 +71,7 @@ func (s *Service) observeSchedule(definition *timekeeper.Definition, change time
 			s.schedules.monitor.Touch(o.ID)
 		}
 		s.notifier.observeOccurrence(definition.Properties, o)
+		s.watchers.publish(workflow.Progress{Run: workflow.Run{ID: o.ID}}) // a repair may be waiting for it
 	}
 }
 

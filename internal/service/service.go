@@ -90,6 +90,7 @@ type Service struct {
 	notifier  *notifier
 	schedules schedules
 	findings  findingsCache
+	repairing repairing
 
 	// mode is nil until it is changed.
 	mode atomic.Pointer[SystemMode]
@@ -130,7 +131,10 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 		Files: s.filesOf, Facts: app.Files, PartitionExists: s.partitionExists, DropPartition: s.dropPartition,
 		CallbackURL: cmp.Or(config.URL, noServerURL) + "/oozie/callback", Secret: s.settings.NamedSecret, Log: s.logOf, Observe: s.observe,
 	})
-	if err := s.takeUpWork(ctx); err != nil {
+	if err = s.takeUpWork(ctx); err == nil {
+		err = s.takeUpRepairs(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -224,6 +228,7 @@ func (s *Service) now() time.Time { return s.config.Clock.Now().UTC() }
 // Close lets go of the data folder. A server leaves its runs to the next server; any other process kills those
 // that have not ended, since nobody would continue them.
 func (s *Service) Close() error {
+	s.repairing.stop(0, ErrShutdown)
 	var errs []error
 	if !s.config.Server {
 		for _, id := range s.scheduler.Driven() {

@@ -3,6 +3,7 @@
 package repair
 
 import (
+	"cmp"
 	"time"
 
 	"flowd/internal/lineage"
@@ -58,6 +59,15 @@ func place(table string, region lineage.Region) string {
 		return table
 	}
 	return table + "/" + region.String()
+}
+
+// Partitions tells people which ones the touch is about.
+func (t *Touch) Partitions() string {
+	text := cmp.Or(t.Region.String(), "all")
+	if t.Filter != nil {
+		text += " where " + t.Filter.Text
+	}
+	return text
 }
 
 // Fills reports whether the touch gives its region rows. One that only removes rows has no dependants: rerunning

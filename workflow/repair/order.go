@@ -53,11 +53,11 @@ func order(jobs []*job) (ordered []*job) {
 func (j *job) ended() time.Time { return j.touches[len(j.touches)-1].At }
 
 func (p *planner) plan() (plan Plan, err error) {
-	plan.Reruns = make([]Rerun, 0, len(p.jobs))
+	plan.Reruns = make([]Entry, 0, len(p.jobs))
 	placed := map[*job]bool{}
 	for _, j := range order(slices.Collect(maps.Values(p.jobs))) {
 		last := j.touches[len(j.touches)-1]
-		rerun := Rerun{Job: j.id, RunID: last.Root, Workflow: last.Workflow, Reason: j.reason, Appends: j.appends(), Status: workflow.StepWaiting}
+		rerun := Entry{Job: j.id, RunID: last.Root, Workflow: last.Workflow, Reason: j.reason, Appends: j.appends(), Status: workflow.StepWaiting}
 		for need := range j.needs {
 			if placed[need] {
 				rerun.Needs = append(rerun.Needs, need.id)
@@ -75,10 +75,10 @@ func (p *planner) plan() (plan Plan, err error) {
 	return plan, nil
 }
 
-// latest gives the touches of the job's last execution that left any.
-func (j *job) latest() []Touch {
-	last := j.touches[len(j.touches)-1]
-	return j.touches[slices.IndexFunc(j.touches, func(t Touch) bool { return t.Root == last.Root && t.Rerun == last.Rerun }):]
+// latest gives the touches of a job's last execution that left any.
+func latest(touches []Touch) []Touch {
+	last := touches[len(touches)-1]
+	return touches[slices.IndexFunc(touches, func(t Touch) bool { return t.Root == last.Root && t.Rerun == last.Rerun }):]
 }
 
 func (j *job) appends() (places []string) {
@@ -92,7 +92,7 @@ func (j *job) appends() (places []string) {
 
 // changedInputs tells which inputs of a job something outside the plan has replaced or dropped since it read them.
 func (p *planner) changedInputs(j *job) (warnings []string, err error) {
-	for _, read := range j.latest() {
+	for _, read := range latest(j.touches) {
 		if read.Mode != lineage.Read || cleared(j.touches, &read, read.Region) {
 			continue
 		}

@@ -277,4 +277,3 @@ func (p *planner) restore(j *job, write *Touch) error {
 	}
 	return nil
 }
-

@@ -12,8 +12,8 @@ type Target struct {
 	Partitions []string `json:"partitions,omitempty" doc:"Each as key=value/key=value; keys may be left out"`
 }
 
-// Rerun is one job that has to run again.
-type Rerun struct {
+// Entry is one job that has to run again.
+type Entry struct {
 	// Job is the id of an occurrence, if a schedule made the run, and else that of the run.
 	Job         string    `json:"job"`
 	RunID       string    `json:"run_id"`
@@ -38,7 +38,7 @@ type Rerun struct {
 type Plan struct {
 	Target
 	// Reruns are in the order in which they run.
-	Reruns []Rerun `json:"reruns"`
+	Reruns []Entry `json:"reruns"`
 	// Notes tell of runs that read the target and are left out.
 	Notes []string `json:"notes,omitempty"`
 }
