@@ -119,7 +119,7 @@ func printPlan(out io.Writer, plan *repair.Plan) error {
 func printRemarks(out io.Writer, plan *repair.Plan) {
 	for _, rerun := range plan.Reruns {
 		if len(rerun.Appends) > 0 {
-			fmt.Fprintf(out, "warning: %s: a rerun appends again to %s\n", rerun.RunID, printable(strings.Join(rerun.Appends, ", ")))
+			fmt.Fprintf(out, "warning: %s: a rerun could count its rows twice in %s\n", rerun.RunID, printable(strings.Join(rerun.Appends, ", ")))
 		}
 		for _, warning := range rerun.Warnings {
 			fmt.Fprintf(out, "warning: %s: %s\n", rerun.RunID, printable(warning))

@@ -87,7 +87,7 @@ func (s *Service) checkRerun(ctx context.Context, rerun *repair.Entry, allowAppe
 		return fmt.Errorf("%w: a schedule made run %s, so its rerun needs a server on this data folder; start one with 'flowd serve'", ErrConflict, rerun.RunID)
 	}
 	if len(rerun.Appends) > 0 && !allowAppends {
-		return fmt.Errorf("%w: run %s of %s appends to %s, so a rerun would add its rows twice; remove them first, and then add --allow-appends",
+		return fmt.Errorf("%w: run %s of %s builds on the rows in %s, so a rerun could count its own twice; add --allow-appends once you have removed them, or if that is harmless",
 			ErrConflict, rerun.RunID, rerun.Workflow, rerun.Appends[0])
 	}
 	return nil

@@ -66,8 +66,13 @@ func TestWhatIsDownstream(t *testing.T) {
 		"an expired input":                       {[]string{"a: read raw/dt=1, read x/dt=0", "b: delete x/dt=0"}, "0!"},
 		"appending":                              {[]string{"a: read raw/dt=1, append x/dt=1", "b: read x/dt=1, delete y/dt=1, append y/dt=1"}, "0+ 1"},
 		"rows that were added later":             {[]string{"a: read raw/dt=1, overwrite x/dt=1", "b: append x/dt=1"}, "0 1+"},
-		"a circle":                               {[]string{"a: read raw/dt=1, read y, overwrite x", "b: read x, overwrite y"}, "0 1"},
-		"the run that loaded it":                 {[]string{"a: overwrite raw/dt=1, read raw/dt=1, overwrite x"}, ""},
+		"an update in place":                     {[]string{"a: read raw/dt=1, read total, overwrite total"}, "0+"},
+		"another version of a shared table": {[]string{
+			"a: read in/dt=1, overwrite x", "b: read x, read raw/dt=1", "a: read in/dt=2, overwrite x", "b: read x", "a: read in/dt=3, overwrite x"}, "0 1 4"},
+		"turns wait for a slow reader": {[]string{
+			"a: read raw/dt=1, overwrite x", "b: read x, read y", "a: read raw/dt=1, overwrite x", "c: read raw/dt=1, overwrite y"}, "0 3 1 2"},
+		"a circle":               {[]string{"a: read raw/dt=1, read y, overwrite x", "b: read x, overwrite y"}, "0 1"},
+		"the run that loaded it": {[]string{"a: overwrite raw/dt=1, read raw/dt=1, overwrite x"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)

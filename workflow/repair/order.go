@@ -57,7 +57,7 @@ func (p *planner) plan() (plan Plan, err error) {
 	placed := map[*job]bool{}
 	for _, j := range order(slices.Collect(maps.Values(p.jobs))) {
 		last := j.touches[len(j.touches)-1]
-		rerun := Entry{Job: j.id, RunID: last.Root, Workflow: last.Workflow, Reason: j.reason, Appends: j.appends(), Status: workflow.StepWaiting}
+		rerun := Entry{Job: j.id, RunID: last.Root, Workflow: last.Workflow, Reason: j.reason, Appends: appends(j.touches), Status: workflow.StepWaiting}
 		for need := range j.needs {
 			if placed[need] {
 				rerun.Needs = append(rerun.Needs, need.id)
@@ -81,23 +81,42 @@ func latest(touches []Touch) []Touch {
 	return touches[slices.IndexFunc(touches, func(t Touch) bool { return t.Root == last.Root && t.Rerun == last.Rerun }):]
 }
 
-func (j *job) appends() (places []string) {
-	for _, t := range j.outputs(lineage.Append) {
-		if !cleared(j.touches, t, t.Region) {
-			places = append(places, t.Place())
+// appends lists the places whose new rows build on those that were there before the job: it adds to them, or
+// overwrites them after it has read them.
+func appends(touches []Touch) (places []string) {
+	for _, write := range touches {
+		builds := write.Mode == lineage.Append && !cleared(touches, &write, write.Region) ||
+			write.Mode == lineage.Overwrite && slices.ContainsFunc(touches, func(read Touch) bool {
+				return read.Mode == lineage.Read && read.Table == write.Table && read.Filter == nil && read.Region.Overlaps(write.Region) &&
+					read.Root == write.Root && read.Rerun == write.Rerun && read.At.Before(write.At) &&
+					!cleared(touches, &read, write.Region)
+			})
+		if builds {
+			places = append(places, write.Place())
 		}
 	}
-	return places
+	slices.Sort(places)
+	return slices.Compact(places)
+}
+
+// supplied reports whether a member that a job needs writes again what it read.
+func (j *job) supplied(read *Touch) bool {
+	for need := range j.needs {
+		if slices.ContainsFunc(need.touches, func(t Touch) bool { return t.replaces(read.Table, read.Region) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // changedInputs tells which inputs of a job something outside the plan has replaced or dropped since it read them.
 func (p *planner) changedInputs(j *job) (warnings []string, err error) {
 	for _, read := range latest(j.touches) {
-		if read.Mode != lineage.Read || cleared(j.touches, &read, read.Region) {
+		if read.Mode != lineage.Read || read.Filter != nil || cleared(j.touches, &read, read.Region) || j.supplied(&read) {
 			continue
 		}
 		found, err := p.Find(Search{Table: read.Table, Region: read.Region, Writes: true, After: read.At, Limit: 1, NewestFirst: true, Keep: func(t *Touch) bool {
-			return t.Mode.Replaces() && !p.inTarget(t) && !beyond(t.Region, read.Last) && p.jobs[t.Job] == nil && read.Filter == nil
+			return t.Mode.Replaces() && !p.inTarget(t) && !beyond(t.Region, read.Last) && p.jobs[t.Job] == nil
 		}})
 		if err != nil {
 			return nil, err

@@ -3,7 +3,6 @@ package repair
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"flowd/internal/lineage"
 	"flowd/workflow"
@@ -21,10 +20,12 @@ var errTooMany = &workflow.Problem{Message: fmt.Sprintf("more than %d runs are d
 type job struct {
 	id, reason string
 	touches    []Touch
-	// stale says that it read something that changes. Any other member only puts back what a rerun overwrites.
+	// stale says that it read something that changes. Any other member only puts back a version of a table.
 	stale bool
 	// needs are the jobs whose output it reads, and follows those whose output it replaces.
 	needs, follows map[*job]bool
+	// readers are the members that read its output, by place.
+	readers map[string][]*job
 }
 
 type planner struct {
@@ -69,6 +70,7 @@ func Downstream(history History, table string, regions []lineage.Region) (plan P
 			}
 		}
 	}
+	p.takeTurns()
 	return p.plan()
 }
 
@@ -114,7 +116,7 @@ func (p *planner) add(t *Touch, stale bool, reason string) (*job, error) {
 		if len(p.jobs) == MaxReruns {
 			return nil, errTooMany
 		}
-		j = &job{id: t.Job, touches: touches, needs: map[*job]bool{}, follows: map[*job]bool{}}
+		j = &job{id: t.Job, touches: touches, needs: map[*job]bool{}, follows: map[*job]bool{}, readers: map[string][]*job{}}
 		p.jobs[j.id] = j
 	} else if j.stale || !stale {
 		return j, nil
@@ -171,7 +173,7 @@ func beyond(region lineage.Region, last string) bool {
 // cleared reports whether a job had replaced a region of a touch's table itself before that touch.
 func cleared(touches []Touch, t *Touch, region lineage.Region) bool {
 	return slices.ContainsFunc(touches, func(own Touch) bool {
-		return own.At.Before(t.At) && own.Root == t.Root && own.replaces(t.Table, region)
+		return own.Root == t.Root && own.Rerun == t.Rerun && own.At.Before(t.At) && own.replaces(t.Table, region)
 	})
 }
 
@@ -196,6 +198,13 @@ func (p *planner) expand(j *job) error {
 	for _, write := range j.outputs(lineage.Overwrite, lineage.Delete) {
 		if err := p.restore(j, write); err != nil {
 			return err
+		}
+	}
+	for _, read := range latest(j.touches) {
+		if read.Mode == lineage.Read && read.Table != p.table {
+			if err := p.supply(&read); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -224,55 +233,8 @@ func (p *planner) linkReaders(j *job) error {
 				}
 			}
 			if reader != nil && reader != j {
-				reader.needs[j] = true
+				reader.needs[j], j.readers[write.Place()] = true, append(j.readers[write.Place()], reader)
 			}
-		}
-	}
-	return nil
-}
-
-// lifetime is the search for the reads that a write was meant for. It ends when another job replaces the region.
-// It has no start, since a read may have come too early, unless the workflow's runs take turns at that region.
-func (p *planner) lifetime(write *Touch) (Search, error) {
-	reads := Search{Table: write.Table, Region: write.Region, Keep: func(t *Touch) bool { return t.Job != write.Job }}
-	next, err := p.Find(Search{Table: write.Table, Region: write.Region, Writes: true, After: write.At, Limit: 1, Keep: func(t *Touch) bool {
-		return t.Job != write.Job && t.replaces(write.Table, write.Region)
-	}})
-	if err != nil {
-		return reads, err
-	} else if len(next) > 0 {
-		reads.Before = next[0].At
-	}
-	turn, err := p.Find(Search{Table: write.Table, Region: write.Region, Writes: true, Before: write.At, Limit: 1, NewestFirst: true, Keep: func(t *Touch) bool {
-		return t.Job != write.Job && t.Workflow == write.Workflow && t.Fills() && t.covers(write.Table, write.Region)
-	}})
-	if len(turn) > 0 {
-		reads.After = write.At
-	}
-	return reads, err
-}
-
-// restore adds the jobs that wrote what a region holds now, if rerunning an older write would destroy that.
-func (p *planner) restore(j *job, write *Touch) error {
-	later := Search{Table: write.Table, Region: write.Region, Writes: true, After: write.At}
-	latest := later
-	latest.Limit, latest.NewestFirst, latest.Keep = 1, true, func(t *Touch) bool { return t.replaces(write.Table, write.Region) }
-	found, err := p.Find(latest)
-	if err != nil {
-		return err
-	} else if len(found) > 0 {
-		later.After = found[0].At.Add(-time.Nanosecond)
-	}
-	later.Keep = func(t *Touch) bool { return t.Job != j.id && t.Fills() }
-	if found, err = p.all(later); err != nil {
-		return err
-	}
-	for _, t := range found {
-		restorer, err := p.add(&t, false, "wrote "+t.Place()+" last, which an earlier run's rerun replaces")
-		if err != nil {
-			return err
-		} else if restorer != nil {
-			restorer.follows[j] = true
 		}
 	}
 	return nil

@@ -22,7 +22,7 @@ type Entry struct {
 	Reason      string    `json:"reason"`
 	// Needs are the jobs before it whose output it reads.
 	Needs []string `json:"needs,omitempty"`
-	// Appends are the places to which it adds rows without clearing them first, so that it would add them twice.
+	// Appends are the places that it adds to or updates in place, so that a rerun could count its rows twice.
 	Appends []string `json:"appends,omitempty"`
 	// Warnings tell of its other inputs that are no longer what it read.
 	Warnings []string `json:"warnings,omitempty"`
