@@ -33,6 +33,7 @@ var measures = []measure{
 	{"server", serverStart},
 	{"submissions", submissionRate},
 	{"history", history},
+	{"lineage", lineageQuestions},
 	{"schedules", manySchedules},
 	{"script", exampleScript},
 	{"cold", coldStart},
