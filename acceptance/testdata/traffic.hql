@@ -1,4 +1,6 @@
 SET hive.exec.dynamic.partition.mode=nonstrict;
+-- The table's own 256 buckets would make a thousand files for nine rows.
+ALTER TABLE webrequest CLUSTERED BY (hostname, sequence) INTO 2 BUCKETS;
 
 -- The same views in hours 8 and 9 of 5 August, and in hour 10 of the 6th.
 INSERT INTO pageview_hourly PARTITION (year, month, day, hour) (project, access_method, agent_type, user_agent_map, view_count, year, month, day, hour)
