@@ -32,15 +32,15 @@ steps:
   query: {hive: {query: "SELECT n FROM (SELECT 1 AS n) t ORDER BY n"}}
 `
 
-// copies turns the one real run into many: of 200 workflows, one in 37 failed, each with its step and its entry in
-// the audit log, one in 7 with a statement and a JOB, and one in 101 with a strict finding.
+// copies turns the one real run into many: of 200 workflows, one in 37 refused by a strict rule, each with its step and its entry in
+// the audit log, one in 7 with a statement and a JOB, and one in 101 with a finding of another rule.
 var copies = fmt.Sprintf(`
 	PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -500000;
 	WITH RECURSIVE numbers(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < %d),
 	made AS (SELECT n, printf('%%07d-231114221320000-flowd-W', n) AS new_id, 'w' || (n %% 200) AS name,
 		CASE WHEN n %% 37 = 0 THEN 'FAILED' ELSE 'SUCCEEDED' END AS outcome FROM numbers)
-	INSERT INTO runs (seq, id, workflow, status, rerun, created, record, definition, properties)
-	SELECT n, new_id, name, outcome, 0, (%d + 30 * n) * 1000,
+	INSERT INTO runs (seq, id, workflow, status, rerun, created, modified, username, alias, record, definition, properties)
+	SELECT n, new_id, name, outcome, 0, (%[2]d + 30 * n) * 1000, (%[2]d + 30 * n) * 1000, 'etl', '',
 		'{"id":"' || new_id || '","workflow":"' || name || '","status":"' || outcome || '"' || rest, definition, properties
 	FROM (SELECT substr(record, instr(record, ',"rerun"')) AS rest, definition, properties FROM runs LIMIT 1) CROSS JOIN made;
 	UPDATE runs SET created = 0 WHERE seq = 1;
@@ -48,8 +48,9 @@ var copies = fmt.Sprintf(`
 	FROM (SELECT * FROM steps LIMIT 1) s CROSS JOIN runs WHERE seq > 1 ORDER BY seq;
 	INSERT INTO statements SELECT seq, s.name, s.item, s.rerun, s.attempt, s.place, s.record
 	FROM (SELECT * FROM statements LIMIT 1) s CROSS JOIN runs WHERE seq %% 7 = 0 ORDER BY seq;
-	INSERT INTO run_tags SELECT 'JOB', run FROM statements WHERE run > 1;
-	INSERT INTO run_tags SELECT 'order_by_without_limit', seq FROM runs WHERE seq %% 101 = 0;
+	INSERT INTO run_tags SELECT seq, 'JOB', workflow, status FROM runs WHERE seq %% 7 = 0;
+	INSERT INTO run_tags SELECT seq, 'order_by_without_limit', workflow, status FROM runs WHERE seq %% 101 = 0;
+	INSERT INTO run_tags SELECT seq, 'cartesian_product', workflow, status FROM runs WHERE status = 'FAILED';
 	INSERT INTO audit (caller, target, record) SELECT a.caller, id, a.record FROM (SELECT * FROM audit LIMIT 1) a CROSS JOIN runs;
 	PRAGMA journal_mode = WAL`, storedRuns, storedSince)
 
@@ -105,7 +106,8 @@ func history(l *lab) (rows []row, err error) {
 			}
 		}
 		slices.Sort(durations)
-		rows = append(rows, row{work: "1M runs, p99: " + read.work, unit: "ms", flowd: durations[requestsEach*99/100].Seconds() * 1000})
+		median, p99 := durations[requestsEach/2].Seconds()*1000, durations[requestsEach*99/100].Seconds()*1000
+		rows = append(rows, row{work: fmt.Sprintf("1M p99: %s (median %.1f)", read.work, median), unit: "ms", flowd: p99})
 	}
 	submitted, err := timeSubmissions(server, "1M runs: ")
 	return append(rows, submitted...), err
@@ -123,6 +125,7 @@ var historyReads = []struct{ work, path string }{
 	{"by strict rule", "/runs?strict_rule=order_by_without_limit&cursor=$cursor"},
 	{"by rule and workflow", "/runs?strict_rule=order_by_without_limit&workflow=$workflow"},
 	{"by rule and status", "/runs?strict_rule=order_by_without_limit&status=FAILED"},
+	{"by a mix that none has", "/runs?strict_rule=cartesian_product&status=SUCCEEDED"},
 	{"by time", "/runs?until=$time"},
 	{"by time and workflow", "/runs?since=$time&workflow=$workflow"},
 	{"audit log of a run", "/audit?target=$id"},

@@ -32,7 +32,7 @@ func (s *Store) Deployments(ctx context.Context) ([]workflow.Deployment, error) 
 // Deployed reads the latest version of a workflow.
 func (s *Store) Deployed(ctx context.Context, name string) (workflow.Deployment, *workflow.Workflow, error) {
 	var deployment workflow.Deployment
-	wf, err := read(ctx, s, func(c *session) (*workflow.Workflow, error) {
+	wf, err := readOnce(ctx, s, func(c *session) (*workflow.Workflow, error) { // a stored definition never changes
 		var stored storedWorkflow
 		err := c.row(`SELECT record, definition, properties FROM workflows JOIN workflow_versions USING (name, version) WHERE name = $1`, name).
 			Scan(asJSON(&deployment), &stored.hash, asJSON(&stored.properties))

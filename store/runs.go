@@ -12,7 +12,7 @@ import (
 
 // Run reads a run's own record.
 func (s *Store) Run(ctx context.Context, id string) (workflow.Run, error) {
-	return read(ctx, s, func(c *session) (run workflow.Run, err error) {
+	return readOnce(ctx, s, func(c *session) (run workflow.Run, err error) {
 		err = c.row(`SELECT record FROM runs WHERE id = $1`, id).Scan(asJSON(&run))
 		return run, notFound(err, "run", id)
 	})
@@ -20,7 +20,7 @@ func (s *Store) Run(ctx context.Context, id string) (workflow.Run, error) {
 
 // Submitted finds the run that was started under an idempotency key, with the digest of its request.
 func (s *Store) Submitted(ctx context.Context, key string) (id, digest string, err error) {
-	id, err = read(ctx, s, func(c *session) (id string, err error) {
+	id, err = readOnce(ctx, s, func(c *session) (id string, err error) {
 		err = c.row(`SELECT id, digest FROM submissions JOIN runs ON seq = run WHERE key = $1`, key).Scan(&id, &digest)
 		return id, notFound(err, "submission", key)
 	})

@@ -26,6 +26,11 @@ func (c *session) saveChange(change *scheduler.Change, owner string) error {
 	if err != nil {
 		return err
 	}
+	if opens := change.Workflow != nil; opens && change.Run.Rerun > 0 || !opens && change.RunChanged { // a new run has no tags yet
+		if err := c.exec(`UPDATE run_tags SET workflow = $2, status = $3 WHERE run = $1`, seq, change.Run.Workflow, change.Run.Status); err != nil {
+			return err
+		}
+	}
 	for _, records := range [][]workflow.StepRecord{change.Kept, change.Steps} {
 		for i := range records {
 			if err := c.saveStep(seq, &records[i]); err != nil {
@@ -36,7 +41,7 @@ func (c *session) saveChange(change *scheduler.Change, owner string) error {
 	if err := c.saveLineage(&change.Run, change.Statements); err != nil {
 		return err
 	}
-	return c.saveStatements(seq, change.Statements)
+	return c.saveStatements(seq, &change.Run, change.Statements)
 }
 
 // saveRun stores the run's own record if it changed, and returns the run's sequence number.
@@ -89,7 +94,7 @@ func (c *session) saveStep(seq int64, record *workflow.StepRecord) error {
 		seq, record.Name, record.Item, record.Rerun, record.Attempt, record.Through, asJSON(record), asJSON(record.Spec))
 }
 
-func (c *session) saveStatements(seq int64, statements []workflow.StepStatement) error {
+func (c *session) saveStatements(seq int64, run *workflow.Run, statements []workflow.StepStatement) error {
 	tags := map[string]bool{}
 	for i := range statements {
 		key, statement := statements[i].Step, &statements[i].Statement
@@ -108,7 +113,8 @@ func (c *session) saveStatements(seq int64, statements []workflow.StepStatement)
 		}
 	}
 	for tag := range tags {
-		if err := c.exec(`INSERT INTO run_tags (tag, run) VALUES ($1, $2) ON CONFLICT DO NOTHING`, tag, seq); err != nil {
+		err := c.exec(`INSERT INTO run_tags (tag, run, workflow, status) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, tag, seq, run.Workflow, run.Status)
+		if err != nil {
 			return err
 		}
 	}

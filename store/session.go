@@ -90,7 +90,7 @@ func collect[T any](c *session, scan func(*sql.Rows, *T) error, query string, ar
 
 // readAll is collect as a read of its own.
 func readAll[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
-	return read(ctx, s, func(c *session) ([]T, error) { return collect(c, scan, query, args...) })
+	return readOnce(ctx, s, func(c *session) ([]T, error) { return collect(c, scan, query, args...) })
 }
 
 // jsonColumn is an argument or a destination that is stored as JSON text. A nil pointer is NULL.

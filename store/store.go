@@ -88,8 +88,20 @@ func (s *Store) write(work func(*session) error) error {
 	return err
 }
 
-// read does work on the database as of one moment. Reads are short, so ctx only limits the wait for a turn.
-func read[T any](ctx context.Context, s *Store, work func(*session) (T, error)) (result T, err error) {
+// read does work on the database as of one moment.
+func read[T any](ctx context.Context, s *Store, work func(*session) (T, error)) (T, error) {
+	return readOnce(ctx, s, func(c *session) (result T, err error) {
+		err = c.transact(&sql.TxOptions{ReadOnly: true}, func(*session) error {
+			result, err = work(c)
+			return err
+		})
+		return result, err
+	})
+}
+
+// readOnce is read for work that is one query, and so needs no transaction. Reads are short, so ctx only limits
+// the wait for a turn.
+func readOnce[T any](ctx context.Context, s *Store, work func(*session) (T, error)) (result T, err error) {
 	select {
 	case s.reading <- struct{}{}:
 		defer func() { <-s.reading }()
@@ -105,11 +117,7 @@ func read[T any](ctx context.Context, s *Store, work func(*session) (T, error)) 
 		}
 	}
 	defer func() { s.idle <- reader }()
-	err = reader.transact(&sql.TxOptions{ReadOnly: true}, func(r *session) error {
-		result, err = work(r)
-		return err
-	})
-	return result, err
+	return work(reader)
 }
 
 // Check fails if the database cannot be read. After a write has failed, as on a full disk, it tries one too.

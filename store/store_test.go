@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"database/sql"
 	"errors"
 	"path/filepath"
@@ -73,16 +72,13 @@ func TestEveryListFollowsAnIndex(t *testing.T) {
 			Status: workflow.RunStatus(pick(0)), Workflow: pick(1), Plan: workflow.Plan(pick(2)), Rule: workflow.StrictRule(pick(3)),
 			Before: int64(len(pick(4))), Limit: 50,
 		}
-		lead := string(filter.Rule)
-		if filter.Status == "" && filter.Workflow == "" {
-			lead = cmp.Or(lead, string(filter.Plan))
-		}
-		query, args := filter.query(lead)
+		query, args := filter.query()
 		steps, err := readAll(t.Context(), s, func(rows *sql.Rows, detail *string) error {
 			return rows.Scan(new(int), new(int), new(int), detail)
 		}, "EXPLAIN QUERY PLAN "+query, args...)
 		plan := strings.Join(steps, "; ")
-		if err != nil || plan == "" || strings.Contains(plan, "SCAN") || strings.Contains(plan, "TEMP B-TREE") {
+		narrowed := strings.Contains(plan, "status=?") == (filter.Status != "") && strings.Contains(plan, "workflow=?") == (filter.Workflow != "")
+		if err != nil || !narrowed || strings.Contains(plan, "SCAN") || strings.Contains(plan, "TEMP B-TREE") {
 			t.Errorf("%+v: %s, error %v", filter, plan, err)
 		}
 	}

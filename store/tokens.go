@@ -41,7 +41,7 @@ func (s *Store) RevokeToken(name string, now time.Time) (token auth.Token, err e
 
 // Token reads the token that has a hash.
 func (s *Store) Token(ctx context.Context, hash string) (auth.Token, error) {
-	return read(ctx, s, func(c *session) (token auth.Token, err error) {
+	return readOnce(ctx, s, func(c *session) (token auth.Token, err error) {
 		err = c.row(`SELECT record FROM tokens WHERE hash = $1`, hash).Scan(asJSON(&token))
 		return token, notFound(err, "token with the hash", hash)
 	})

@@ -81,11 +81,18 @@ CREATE TABLE statements (
 );
 
 -- The plan types and strict rules that occur among a run's statements.
+-- The run's workflow and status are repeated, so that each mix of filters reads only the runs that pass it.
 CREATE TABLE run_tags (
-    tag TEXT NOT NULL,
-    run BIGINT NOT NULL,
-    PRIMARY KEY (tag, run)
+    run      BIGINT NOT NULL,
+    tag      TEXT NOT NULL,
+    workflow TEXT NOT NULL,
+    status   TEXT NOT NULL,
+    PRIMARY KEY (run, tag)
 ) WITHOUT ROWID;
+CREATE INDEX tags_by_tag ON run_tags (tag, run);
+CREATE INDEX tags_by_status ON run_tags (tag, status, run);
+CREATE INDEX tags_by_workflow ON run_tags (tag, workflow, run);
+CREATE INDEX tags_by_workflow_and_status ON run_tags (tag, workflow, status, run);
 
 CREATE TABLE workflows (
     name    TEXT PRIMARY KEY,
