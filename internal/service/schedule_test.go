@@ -342,6 +342,7 @@ func TestBackfillGivesWayAndSurvivesARestart(t *testing.T) {
 
 	must(s.Backfill(s.Context(), "test", service.BackfillRequest{From: hour(-9), To: hour(-5)}))(t)
 	last := s.startsFor("03:00")
+	s.shows("test", "RUNNING running ready succeeded succeeded succeeded succeeded")
 	must(s.Backfill(s.Context(), "test", service.BackfillRequest{Cancel: true}))(t)
 	last.succeed()
 	if b := s.shows("test", "RUNNING succeeded skipped succeeded succeeded succeeded succeeded").Backfill; b.Active() || !b.Cancelled {
