@@ -57,6 +57,7 @@ func NewFiles(arrived func(file string)) *Files {
 	if events, err := fsnotify.NewWatcher(); err == nil {
 		f.events = events
 		f.done.Go(f.listen)
+		f.done.Go(f.dropErrors)
 	}
 	f.done.Go(f.patrol)
 	return f
@@ -184,23 +185,23 @@ func (f *Files) names(in *folder) []string {
 }
 
 func (f *Files) listen() {
-	for {
-		select {
-		case event, open := <-f.events.Events:
-			if !open {
-				return
-			}
-			f.mu.Lock()
-			parent, itself := f.folders[filepath.Dir(event.Name)], f.folders[event.Name]
-			f.mu.Unlock()
-			if itself != nil && event.Has(fsnotify.Remove|fsnotify.Rename) {
-				f.move(itself, f.names(itself)...)
-			}
-			if parent != nil && event.Has(fsnotify.Create) {
-				f.move(parent, filepath.Base(event.Name))
-			}
-		case <-f.events.Errors: // the next sweep finds what was lost
+	for event := range f.events.Events {
+		f.mu.Lock()
+		parent, itself := f.folders[filepath.Dir(event.Name)], f.folders[event.Name]
+		f.mu.Unlock()
+		if itself != nil && event.Has(fsnotify.Remove|fsnotify.Rename) {
+			f.move(itself, f.names(itself)...)
 		}
+		if parent != nil && event.Has(fsnotify.Create) {
+			f.move(parent, filepath.Base(event.Name))
+		}
+	}
+}
+
+// dropErrors cannot be part of listen: the watcher may hold its lock while it sends an error, and listen needs that lock.
+func (f *Files) dropErrors() {
+	for open := true; open; {
+		_, open = <-f.events.Errors // the next sweep finds what was lost
 	}
 }
 
