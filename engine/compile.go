@@ -114,6 +114,8 @@ func (c *compilation) command(ctx context.Context, word string) {
 		if arguments, err = c.arguments(st, len(word)); err == nil {
 			c.current.LocalFiles = arguments[1:]
 		}
+	case word == "set" && strings.Contains(st.text.Value, "="):
+		err = c.assign()
 	default:
 		err = c.scriptRun.command(ctx, st, word)
 	}
@@ -129,6 +131,22 @@ func (c *compilation) command(ctx context.Context, word string) {
 	default:
 		c.fault(Fails, TopicSyntax, err)
 	}
+}
+
+// assign runs a SET without stand-ins, since a later SET may define what its value refers to.
+func (c *compilation) assign() error {
+	c.variables.outside = nil
+	err := c.set(c.st)
+	c.variables.outside = c.outside
+	if _, inVariable := errors.AsType[*subst.Error](err); err == nil || inVariable {
+		return err
+	}
+	for _, reference := range c.st.text.Unresolved {
+		if _, supplied := c.outside(reference.Name); supplied {
+			c.unsure, err = true, nil
+		}
+	}
+	return err
 }
 
 func (c *compilation) source(start int) error {

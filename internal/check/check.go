@@ -27,6 +27,8 @@ type Options struct {
 	Params         map[string]string
 	// Defaults are the weakest properties.
 	Defaults map[string]string
+	// ScriptLimit, unless it is 0, is how many bytes of HiveQL are compiled. The steps after that are left out.
+	ScriptLimit int
 }
 
 // checker is one check.
@@ -35,6 +37,7 @@ type checker struct {
 	ctx        context.Context
 	repository *repository
 	compiler   *engine.Compiler
+	compiled   int // bytes
 	// err is a failure of the check itself.
 	err error
 

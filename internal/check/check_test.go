@@ -107,3 +107,15 @@ func TestPageKeepsTextAsText(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+// TestNoErrorInWhatHiveRuns checks the scripts that real Hive ran to their end.
+func TestNoErrorInWhatHiveRuns(t *testing.T) {
+	t.Parallel()
+	scripts := must(filepath.Glob(filepath.Join(testenv.Root(), "engine", "testdata", "hive-cases", "*", "*.out")))
+	for i, answer := range scripts {
+		scripts[i] = strings.TrimSuffix(answer, ".out") + ".hql"
+	}
+	for _, finding := range run(t, scripts...).Findings(check.Error) {
+		t.Error(finding)
+	}
+}

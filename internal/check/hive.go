@@ -2,7 +2,6 @@ package check
 
 import (
 	"bytes"
-	"errors"
 	"maps"
 	"path"
 	"path/filepath"
@@ -32,11 +31,11 @@ func (s *session) script(d *document, data []byte) (engine.Script, error) {
 
 // compile reports what the engine finds in a session's scripts. Its error is that of a session which cannot start.
 func (c *checker) compile(s *session, at place) ([]engine.Compiled, error) {
-	if c.compiler == nil {
-		compiler, err := engine.NewCompiler(c.ctx, c.ConfDir)
-		if c.compiler, c.err = compiler, errors.Join(c.err, err); err != nil {
-			return nil, nil
-		}
+	for _, script := range s.Scripts {
+		c.compiled += len(script.Text)
+	}
+	if c.ScriptLimit > 0 && c.compiled > c.ScriptLimit || !c.openCompiler() {
+		return nil, nil
 	}
 	s.ID, c.units = len(c.units), append(c.units, at)
 	s.Follows = func(id int) bool { return c.units[id].precedes(at) }
@@ -60,6 +59,14 @@ func (c *checker) compile(s *session, at place) ([]engine.Compiled, error) {
 		}
 	}
 	return statements, err
+}
+
+// openCompiler makes the compiler when the first script needs it, and reports whether there is one.
+func (c *checker) openCompiler() bool {
+	if c.compiler == nil && c.err == nil {
+		c.compiler, c.err = engine.NewCompiler(c.ctx, c.ConfDir)
+	}
+	return c.compiler != nil
 }
 
 // looseScript checks a script that no workflow runs, and whose variables may therefore come from anywhere.

@@ -111,7 +111,7 @@ func (f *folder) Stat(name string) (isFolder bool, err error) {
 
 // problemsOf takes an error of a reader apart.
 func problemsOf(err error) []*workflow.Problem {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only the outermost error is wanted
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		var all []*workflow.Problem
 		for _, inner := range joined.Unwrap() {
 			all = append(all, problemsOf(inner)...)
@@ -287,11 +287,12 @@ func (c *checker) coordinator(s *workflow.Schedule) {
 	params, err := firstParams(s)
 	if err != nil {
 		for _, problem := range problemsOf(err) {
-			if engine.HasStandIn(problem.Message) {
+			switch {
+			case engine.HasStandIn(problem.Message):
 				c.addf(d, problem.Position.Line, Needs, string(engine.TopicUnchecked), "the properties of this line, to check it: %s", problem.Message)
-			} else if c.guessed {
+			case c.guessed:
 				c.addf(d, problem.Position.Line, Warning, cmp.Or(problem.Code, codeDefinition), "the first run may not start: %s", problem.Message)
-			} else {
+			default:
 				c.addf(d, problem.Position.Line, Error, cmp.Or(problem.Code, codeDefinition), "the first run would not start: %s", problem.Message)
 			}
 		}

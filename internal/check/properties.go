@@ -57,12 +57,12 @@ func (c *checker) propertiesBeside(e *entry) map[string]string {
 	var best string
 	bestScore := 0
 	for _, name := range candidates {
-		if filepath.Ext(name) != ".properties" {
+		if !strings.EqualFold(filepath.Ext(name), ".properties") {
 			continue
 		}
 		values, _ := readProperties(name) // If it is chosen, that is reported below.
 		score := 0
-		if filepath.Base(name) == "job.properties" {
+		if strings.EqualFold(filepath.Base(name), "job.properties") {
 			score++
 		}
 		if named := values[oozie.Kind(e.kind).PathProperty()]; named != "" {

@@ -91,7 +91,11 @@ type findingsKey struct {
 	digest  [sha256.Size]byte
 }
 
-const cachedFindings = 1024
+const (
+	cachedFindings = 1024
+	// submissionScripts is how much HiveQL a submission waits for, in bytes.
+	submissionScripts = 64 << 10
+)
 
 // attachFindings adds to the warnings of a run's workflow what the check finds in its Hive scripts. subject is the
 // workflow itself, or its deployed version.
@@ -111,7 +115,9 @@ func (s *Service) attachFindings(ctx context.Context, wf, subject *workflow.Work
 	}
 	if cache.known[key] == nil {
 		cache.known[key] = sync.OnceValue(func() []workflow.Problem {
-			report, err := check.Loaded(context.WithoutCancel(ctx), &app.Application{Workflow: subject}, s.checkOptions())
+			options := s.checkOptions()
+			options.ScriptLimit = submissionScripts
+			report, err := check.Loaded(context.WithoutCancel(ctx), &app.Application{Workflow: subject}, options)
 			if err != nil { // The run does not depend on it.
 				s.config.Logger.Warn("cannot check a workflow", "workflow", key.name, "error", err)
 				return nil

@@ -156,6 +156,9 @@ func (s *Service) loadScheduled(ctx context.Context, definition *timekeeper.Defi
 	if err != nil {
 		return deployed, deployment.Version, err
 	}
+	if deployed != nil {
+		s.attachFindings(ctx, wf, deployed, deployment.Version)
+	}
 	return wf, deployment.Version, nil
 }
 
