@@ -244,11 +244,12 @@ func (c *Change) AlterTable(old, changed *catalog.Table) {
 	if old.Location != changed.Location || old.ViewText != changed.ViewText || !reflect.DeepEqual(old.Layout, changed.Layout) {
 		changed.Revision = old.Revision + 1
 	}
-	if old.FullName() != changed.FullName() {
+	switch {
+	case old.FullName() != changed.FullName():
 		c.NoteMove(old, "", changed, "")
-	} else if old.Location != changed.Location {
+	case old.Location != changed.Location:
 		c.Note(changed, "", lineage.Attach)
-	} else if changed.Revision != old.Revision {
+	case changed.Revision != old.Revision:
 		c.Note(changed, "", lineage.Define)
 	}
 	c.AddTable(changed)

@@ -45,7 +45,7 @@ func (s *Service) driveRepair(record *repair.Repair, caller auth.Caller) {
 }
 
 func (r *repairRun) run(ctx context.Context) error {
-	for place := 0; place < len(r.record.Reruns); place++ {
+	for place := 0; place < len(r.record.Reruns); place++ { //nolint:intrange // a step can add to the list
 		if !r.record.Reruns[place].Status.Ended() {
 			if err := r.step(ctx, place); err != nil {
 				return err
