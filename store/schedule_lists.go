@@ -18,6 +18,9 @@ type Window struct {
 // Span is the times from one to another, both included. A zero time sets no bound.
 type Span struct{ From, To time.Time }
 
+// Holds reports whether a time is in the span.
+func (s Span) Holds(t time.Time) bool { return !t.Before(s.From) && (s.To.IsZero() || !t.After(s.To)) }
+
 // ScheduleFilter selects schedules. An empty field selects all, and one with several values any of them.
 type ScheduleFilter struct {
 	IDs, Names, Users []string

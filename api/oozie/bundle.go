@@ -57,7 +57,7 @@ func (c *call) bundlesNamed(refs []string) (bundles []*workflow.ScheduleJob, err
 // findBulk lists actions across the coordinators of bundles: by default those that were killed or failed.
 func (c *call) findBulk(f *filter, w window) (wire.Jobs, error) {
 	refs, coordinators := f.list("bundle"), f.list("coordinators")
-	from, to := f.time("startcreatedtime"), f.time("endcreatedtime")
+	created := service.Span{From: f.time("startcreatedtime"), To: f.time("endcreatedtime")}
 	filter := service.OccurrenceFilter{
 		Statuses: among(f, "status", f.list("actionstatus"), workflow.OccurrenceStatuses),
 		Nominal:  service.Span{From: f.time("startscheduledtime"), To: f.time("endscheduledtime")},
@@ -85,7 +85,7 @@ func (c *call) findBulk(f *filter, w window) (wire.Jobs, error) {
 			if err != nil {
 				return jobs, err
 			}
-			for _, o := range keep(found, func(o *workflow.Occurrence) bool { return within(o.Created, from, to) }) {
+			for _, o := range keep(found, func(o *workflow.Occurrence) bool { return created.Holds(o.Created) }) {
 				if jobs.Total++; jobs.Total > w.skip && len(jobs.Bulk) < w.size {
 					jobs.Bulk = append(jobs.Bulk, wire.BulkResponse{Bundle: c.bundleOf(bundle), Coordinator: c.coordinatorOf(&member), Action: c.occurrenceOf(&o)})
 				}

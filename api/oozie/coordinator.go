@@ -88,7 +88,7 @@ func actionFilter(text string) (selection service.OccurrenceFilter, possible boo
 	if after := f.time("nominaltime>>"); !after.IsZero() && !after.Before(selection.Nominal.From) {
 		selection.Nominal.From = after.Add(time.Millisecond)
 	}
-	if before := f.time("nominaltime<<"); !before.IsZero() && within(before, time.Time{}, selection.Nominal.To) {
+	if before := f.time("nominaltime<<"); !before.IsZero() && (service.Span{To: selection.Nominal.To}).Holds(before) {
 		selection.Nominal.To = before.Add(-time.Millisecond)
 	}
 	wanted := among(f, "status", f.all("status"), workflow.OccurrenceStatuses)

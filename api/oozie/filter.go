@@ -134,6 +134,3 @@ func splitList(text string) []string {
 func allows[T comparable](values []T, value T) bool {
 	return len(values) == 0 || slices.Contains(values, value)
 }
-
-// within reports whether a time is between two others, which are included and may be zero.
-func within(t, from, to time.Time) bool { return !t.Before(from) && (to.IsZero() || !t.After(to)) }

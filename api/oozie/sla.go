@@ -22,12 +22,24 @@ const (
 )
 
 func withSLAActions(actions map[string]handler) map[string]handler {
-	for _, name := range []string{"sla-enable", "sla-disable", "sla-change"} {
-		actions[name] = func(*call) error {
-			return unsupported("action="+name, "change the <sla:info> of the definition, and update the job")
-		}
+	actions["sla-enable"], actions["sla-disable"] = switchAlerts(true), switchAlerts(false)
+	actions["sla-change"] = func(*call) error {
+		return unsupported("action=sla-change", "change the <sla:info> of the definition, and update the job")
 	}
 	return actions
+}
+
+func switchAlerts(on bool) handler {
+	return func(c *call) error {
+		selection, _, err := c.selection()
+		if err != nil {
+			return err
+		}
+		if selection.Coordinators = splitList(c.param("coordinators")); strings.EqualFold(selection.Numbers, "all") {
+			selection.Numbers = ""
+		}
+		return c.service.SwitchAlerts(c.ctx, c.id, selection, on)
+	}
 }
 
 func (c *call) slaReader(filter service.SLAFilter) func(service.Window) ([]workflow.SLARecord, int, error) {
@@ -74,7 +86,7 @@ func slaTest(f *filter) func(*workflow.SLARecord) bool {
 	}
 	return func(r *workflow.SLARecord) bool {
 		for name, span := range spans {
-			if t := slaTimes[name](r); t.IsZero() || !within(t, span.From, span.To) {
+			if t := slaTimes[name](r); t.IsZero() || !span.Holds(t) {
 				return false
 			}
 		}

@@ -28,8 +28,16 @@ func newOozieCommand(g *globals) *cobra.Command {
 			"  flowd oozie help job",
 		DisableFlagParsing: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			env := cli.Env{Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), Getenv: os.Getenv, User: auth.Local().Name, Local: g.localOozie}
-			if !cli.Run(cmd.Context(), env, g.takeDataFlag(args)) {
+			args = g.takeDataFlag(args)
+			remote, err := newRemoteClient("", "")
+			if err != nil {
+				return err
+			}
+			env := cli.Env{
+				Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), Getenv: os.Getenv, User: auth.Local().Name,
+				Local: g.localOozie(), Transport: remote.Transport(),
+			}
+			if !cli.Run(cmd.Context(), env, args) {
 				return errOozieFailed
 			}
 			return nil
@@ -53,13 +61,15 @@ func (g *globals) takeDataFlag(args []string) (rest []string) {
 }
 
 // localOozie gives nothing if the data folder has no server that this user may reach.
-func (g *globals) localOozie() (url, token string) {
+func (g *globals) localOozie() cli.Server {
 	dir, server, _ := g.findServer()
 	if server == nil {
-		return "", ""
+		return cli.Server{}
 	}
-	if token, _ = auth.ReadToken(dir); token == "" {
-		return "", ""
+	token, noToken := auth.ReadToken(dir)
+	connection, err := server.Connect(dir)
+	if noToken != nil || err != nil {
+		return cli.Server{}
 	}
-	return server.URL + oozie.Prefix, token
+	return cli.Server{URL: server.URL + oozie.Prefix, Token: token, Transport: connection.Transport()}
 }

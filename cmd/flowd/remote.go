@@ -32,6 +32,11 @@ func (g *globals) connectRemote() (*client.Client, error) {
 	case token == "":
 		return nil, usagef("set FLOWD_TOKEN to a token for %s; an admin makes one with 'flowd token create'", address)
 	}
+	return newRemoteClient(address, token)
+}
+
+// newRemoteClient trusts the certificates in $FLOWD_CA_FILE, if that is set.
+func newRemoteClient(address, token string) (*client.Client, error) {
 	server := client.New(address, token)
 	if file := os.Getenv("FLOWD_CA_FILE"); file != "" {
 		if err := server.Trust(file); err != nil {

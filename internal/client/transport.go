@@ -91,6 +91,9 @@ func (c *Client) trustOwn(file string) error {
 	return err
 }
 
+// Transport is how the client connects, for a caller that speaks another of the server's APIs.
+func (c *Client) Transport() *http.Transport { return c.transport }
+
 // Close drops the client's connections.
 func (c *Client) Close() error {
 	c.http.CloseIdleConnections()

@@ -137,6 +137,9 @@ func TestOozieCoordinator(t *testing.T) {
 	s.ok("PUT "+job+"?action=change&value=concurrency%3D4%3Bendtime%3D2020-01-05T00:00Z", "", "")
 	s.ok("GET "+job, "", "coordinator", "second", "!first", `"concurrency":4`, `"endTime":"Sun, 05 Jan 2020`)
 	s.refused("PUT "+job+"?action=change&value=endtime=soon", "", 400, "E1015", "soon")
+	s.ok("PUT "+job+"?action=sla-disable", "", "")
+	s.ok("PUT "+job+"?action=sla-enable&action-list=1-2", "", "")
+	s.refused("PUT "+job+"?action=sla-change&value=should-end=5", "", 400, "E0306", "sla-change")
 	s.refused("PUT "+job+"?action=start", "", 400, "E0303", "coordinator")
 	s.ok("PUT "+job+"?action=suspend", "", "")
 	s.reaches(id, "SUSPENDED")
@@ -262,7 +265,7 @@ func TestOozieRoles(t *testing.T) {
 		}
 	}
 	for job, actions := range map[string]string{
-		w: "start suspend resume kill rerun",
+		w: "start suspend resume kill rerun sla-disable",
 		c: "suspend resume kill kill&type=action&scope=1 ignore ignore&type=action&scope=1 coord-rerun&type=action&scope=1 change&value=concurrency=2",
 		b: "start suspend resume kill bundle-rerun change&value=pausetime=",
 	} {

@@ -58,3 +58,11 @@ CREATE TABLE alerts (
     record TEXT NOT NULL
 );
 CREATE INDEX alerts_by_due ON alerts (due);
+
+-- Requests to turn the SLA alerts of a run, or of a schedule's occurrences, off or on. The latest that fits counts.
+CREATE TABLE alert_switches (
+    seq    INTEGER PRIMARY KEY,
+    job    TEXT NOT NULL,
+    record TEXT NOT NULL
+);
+CREATE INDEX alert_switches_by_job ON alert_switches (job, seq);

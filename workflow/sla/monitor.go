@@ -49,6 +49,8 @@ type Config struct {
 	Store Store
 	// Sight tells how the subject of a record stands.
 	Sight func(context.Context, *workflow.SLARecord) (Sighting, error)
+	// Muted tells whether the alerts of a record have been turned off.
+	Muted func(context.Context, *workflow.SLARecord) (bool, error)
 	// Mail sends a message in plain text.
 	Mail   func(ctx context.Context, to []string, subject, body string) error
 	Clock  clockwork.Clock
@@ -165,5 +167,12 @@ func (m *Monitor) judge(ctx context.Context, record workflow.SLARecord, now time
 	if due.IsZero() && seen.Ended.IsZero() {
 		due = now.Add(recheck)
 	}
-	return Verdict{Record: record, Due: due, Alerts: alertsFor(record, events, now)}, nil
+	alerts := alertsFor(record, events, now)
+	if len(alerts) > 0 {
+		var muted bool
+		if muted, err = m.config.Muted(ctx, &record); muted {
+			alerts = nil
+		}
+	}
+	return Verdict{Record: record, Due: due, Alerts: alerts}, err
 }

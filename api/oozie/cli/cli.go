@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -21,8 +22,16 @@ type Env struct {
 	Getenv         func(string) string
 	// User is the name of the person who calls.
 	User string
-	// Local gives the Oozie URL and the token of the server on this machine, or empty strings.
-	Local func() (url, token string)
+	// Local is the server on this machine, and is zero if there is none.
+	Local Server
+	// Transport reaches any other.
+	Transport *http.Transport
+}
+
+// Server is an Oozie URL with the means to use it.
+type Server struct {
+	URL, Token string
+	Transport  *http.Transport
 }
 
 // command is a subcommand. Its operations exclude each other, and options modify them.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -39,7 +40,6 @@ const headerPrefix = "header:"
 type connection struct {
 	base   string
 	header http.Header
-	client *http.Client
 }
 
 // serverError is a refusal by the server.
@@ -52,13 +52,13 @@ func (s *session) connect(clientOptions []string) error {
 	if flowdURL != "" {
 		flowdURL += "/oozie"
 	}
-	localURL, localToken := s.Local()
-	s.base = strings.TrimRight(s.value("oozie", s.Getenv("OOZIE_URL"), flowdURL, localURL), "/")
+	s.base = strings.TrimRight(s.value("oozie", s.Getenv("OOZIE_URL"), flowdURL, s.Local.URL), "/")
 	if s.base == "" {
 		return errors.New("Oozie URL is not available neither in command option or in the environment")
 	}
 	// A token that is meant for one server is not sent to another.
 	s.header = http.Header{}
+	local := sameServer(s.Local.URL, s.base)
 	switch token := s.Getenv("FLOWD_TOKEN"); {
 	case s.has("username") != s.has("password"):
 		return errors.New("-username and -password go together")
@@ -66,12 +66,15 @@ func (s *session) connect(clientOptions []string) error {
 		s.header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(s.flags["username"]+":"+s.flags["password"])))
 	case token != "" && (flowdURL == "" || sameServer(flowdURL, s.base)):
 		s.header.Set("Authorization", "Bearer "+token)
-	case sameServer(localURL, s.base):
-		s.header.Set("Authorization", "Bearer "+localToken)
+	case local:
+		s.header.Set("Authorization", "Bearer "+s.Local.Token)
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: s.has("insecure")}
-	s.client = &http.Client{Transport: transport}
+	if local {
+		s.Transport = s.Local.Transport
+	}
+	if s.has("insecure") {
+		s.Transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: true}
+	}
 	return s.addHeaders(clientOptions)
 }
 
@@ -140,7 +143,7 @@ func (s *session) call(r request, answer any) error {
 	}
 	sent.Header = s.header.Clone()
 	sent.Header.Set("Content-Type", "application/xml;charset=UTF-8")
-	response, err := s.client.Do(sent)
+	response, err := s.Transport.RoundTrip(sent) // following a redirect would turn a submission into a list
 	if err != nil {
 		return &serverError{"IO_ERROR", err.Error()}
 	}
@@ -194,9 +197,7 @@ func (s *session) configuration(more map[string]string) ([]byte, error) {
 			values[name] = value
 		}
 	}
-	for name, value := range more {
-		values[name] = value
-	}
+	maps.Copy(values, more)
 	if s.hasConfiguration() {
 		values[workflow.UserProperty] = cmp.Or(values[workflow.UserProperty], s.User)
 	}

@@ -128,7 +128,7 @@ func (s *session) bundleColumns(job wire.Bundle) []column {
 func (s *session) printBundle(job wire.Bundle) {
 	kickoff := "null"
 	if !job.KickoffTime.IsZero() {
-		kickoff = datePatterns().java.Format(job.KickoffTime.In(s.zone))
+		kickoff = datePatterns().java.Format(job.KickoffTime.Local()) // whatever zone is asked for
 	}
 	s.println("Job ID : ", cell(job.ID))
 	s.ruler()

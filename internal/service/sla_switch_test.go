@@ -1,0 +1,31 @@
+package service_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"flowd/internal/service"
+	"flowd/internal/testmail"
+)
+
+func TestAlertsAreSentOnlyWhereTheyAreSwitchedOn(t *testing.T) {
+	s, mail := newSite(t), testmail.Start(t, testmail.Plain)
+	s.write(filepath.Join(s.config.DataDir, "conf", "flowd.yaml"), fmt.Sprintf("email: {host: 127.0.0.1, port: %d}", mail.Port))
+	s.restartAfter(0)
+	id, _ := s.coordinate(coordinator{to: 2, controls: "<timeout>-1</timeout>", data: hourly("/never/${YEAR}", 0), sla: `<sla:info>
+		<sla:nominal-time>${coord:nominalTime()}</sla:nominal-time><sla:should-end>${5 * MINUTES}</sla:should-end>
+		<sla:alert-events>end_miss</sla:alert-events><sla:alert-contact>ann@example.com</sla:alert-contact></sla:info>`})
+	if err := s.SwitchAlerts(s.Context(), id, service.Selection{}, false); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.SwitchAlerts(s.Context(), id, service.Selection{Numbers: "2"}, true); err != nil {
+		t.Fatal(err)
+	}
+	s.judged(id+"@1", "NOT_STARTED []")
+	s.restartAfter(6 * time.Minute)
+	s.judged(id+"@1", "MISS [END_MISS]")
+	s.clock.Advance(time.Hour)
+	s.contains(mail.Next(t).Text, "Subject: SLA END_MISS: c for 2030-03-01T13:00:00Z")
+}

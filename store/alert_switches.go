@@ -1,0 +1,30 @@
+package store
+
+import "context"
+
+// AlertSwitch turns the SLA alerts of a run, or of some of a schedule's occurrences, off or on.
+type AlertSwitch struct {
+	Job string `json:"job"`
+	On  bool   `json:"on"`
+	// FirstNumber, LastNumber and Nominal are as in an OccurrenceFilter.
+	FirstNumber int  `json:"first_number,omitempty"`
+	LastNumber  int  `json:"last_number,omitempty"`
+	Nominal     Span `json:"nominal,omitzero"`
+}
+
+// AddAlertSwitches stores switches in one transaction.
+func (s *Store) AddAlertSwitches(switches []AlertSwitch) error {
+	return s.write(func(c *session) error {
+		for i := range switches {
+			if err := c.exec(`INSERT INTO alert_switches (job, record) VALUES ($1, $2)`, switches[i].Job, asJSON(&switches[i])); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// AlertSwitches reads those of a run or a schedule, newest first.
+func (s *Store) AlertSwitches(ctx context.Context, job string) ([]AlertSwitch, error) {
+	return readAll(ctx, s, scanRecord[AlertSwitch], `SELECT record FROM alert_switches WHERE job = $1 ORDER BY seq DESC`, job)
+}
