@@ -7,11 +7,11 @@ import (
 	"flowd/store"
 )
 
-// RunSearch selects a page of runs by its offset, and FoundRuns is that page with the total.
-type (
-	RunSearch = store.Search
-	FoundRuns = store.Found
-)
+// RunSearch selects a page of runs by its offset.
+type RunSearch = store.Search
+
+// FoundRuns is such a page, with the total.
+type FoundRuns = store.Found
 
 // Search is List for a client that needs totals, which cost a look at every run that is selected.
 func (s *Service) Search(ctx context.Context, search RunSearch) (FoundRuns, error) {
