@@ -18,6 +18,7 @@ const codeBadChange = "E1015"
 
 // submitSchedule starts a coordinator in any case. A bundle waits for its kick-off time unless it is started.
 func (c *call) submitSchedule(source service.Source, start bool) (id string, err error) {
+	source.Force = true // Oozie does not look into a coordinator's workflow either, and its clients have no way to insist
 	job, err := c.service.SubmitSchedule(c.ctx, source)
 	if err != nil {
 		return "", err

@@ -90,6 +90,9 @@ func TestPlantedSecretsAppearNowhere(t *testing.T) {
 			}
 			fill := strings.NewReplacer("{id}", run.ID, "{step}", step.Name, "{name}", name, "{version}", "1", "{index}", "2",
 				"{database}", "default", "{table}", "kept")
+			for _, show := range []string{"definition", "log", "errorlog"} {
+				shown = append(shown, s.expect(http.StatusOK, http.MethodGet, "/oozie/v2/job/"+run.ID+"?show="+show, "").body)
+			}
 			s.eachRoute(func(route, method, pattern string) {
 				if path := fill.Replace(pattern); method == http.MethodGet && !strings.HasSuffix(path, "/rows") || strings.Contains(path, "/statements/") {
 					shown = append(shown, route+": "+s.ask(adminToken, method, path, "").body)
