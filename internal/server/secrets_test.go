@@ -76,6 +76,7 @@ func TestPlantedSecretsAppearNowhere(t *testing.T) {
 		}},
 		"leaky-oozie": {Definition: leakyXML, Params: map[string]string{"jdbcURL": "jdbc:sqlserver://db;pwd=planted-pwd", "api_key": "planted-key"}},
 	} {
+		source.Force = true // the definitions are meant to fail
 		must(s.admin.Deploy(t.Context(), source))(t)
 		run := s.run(s.admin, service.SubmitRequest{Workflow: name})
 		if run.Status == workflow.RunSucceeded || !strings.Contains(run.Error, "***") {
