@@ -54,8 +54,10 @@ func printLines(text io.Reader, out *statementSink) error {
 				return err
 			}
 		}
-		if end != nil {
+		if errors.Is(end, io.EOF) {
 			return nil
+		} else if end != nil {
+			return end
 		}
 	}
 }

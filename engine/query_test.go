@@ -181,3 +181,19 @@ func TestExplainRunsNothing(t *testing.T) {
 	}
 	f.prints("SELECT count(*) FROM pets", "4\n")
 }
+
+func TestAPanicFailsOnlyItsStatement(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	session, err := f.engine.NewSession(t.Context(), f.config)
+	must(t, err)
+	defer func() { must(t, session.Close()) }()
+	var failures []string
+	must(t, session.Run(t.Context(), Script{Text: pets + "SET hive.cli.errors.ignore=true; SELECT max(id) FROM pets; INSERT OVERWRITE TABLE pets SELECT * FROM pets"}, Sink{
+		Row:      func([]string) error { panic("in the middle of a query") },
+		Finished: func(record *Record) error { failures = append(failures, record.Error); return nil },
+	}))
+	if len(failures) != 5 || !strings.Contains(failures[3], "internal error") {
+		t.Errorf("the statements ended with %q", failures)
+	}
+}

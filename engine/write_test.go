@@ -31,7 +31,7 @@ func TestPartitionsKeepTheOrderOfTheirRows(t *testing.T) {
 	}
 }
 
-func TestParquetKeepsNanosecondsOrRefusesThem(t *testing.T) {
+func TestParquetLosesNanosecondsOnlyOnRequest(t *testing.T) {
 	t.Parallel()
 	const create = "CREATE TABLE t STORED AS PARQUET AS SELECT array(TIMESTAMP '1960-01-01 00:00:00.123456789') AS at; SELECT at[0] FROM t"
 	f := newFixture(t)
@@ -54,6 +54,12 @@ func TestParquetColumnsOfAnotherTypeAreNeverRounded(t *testing.T) {
 	for column, want := range map[string]string{"f FLOAT": "1.5", "d DECIMAL(4,1)": "2.3", "l ARRAY<STRUCT<x:FLOAT>>": `[{"x":1.5}]`} {
 		f.prints(declare(column)+"SELECT * FROM t", "1\t"+want+"\n")
 	}
+}
+
+func TestParquetBytesReadAsTextBesideABinaryColumn(t *testing.T) {
+	t.Parallel()
+	newFixture(t).prints(`CREATE TABLE stored STORED AS PARQUET LOCATION '/data/t' AS SELECT binary('Zoë') AS s, unhex('FF') AS b;
+		CREATE EXTERNAL TABLE t (s STRING, b BINARY) STORED AS PARQUET LOCATION '/data/t'; SELECT s, hex(b) FROM t`, "Zoë\tFF\n")
 }
 
 func TestReducersWithoutRowsLeaveEmptyFiles(t *testing.T) {

@@ -58,16 +58,23 @@ func (e *emitter) parquetFiles(node *ParquetFiles) string {
 	columns := e.used.only(node.Columns)
 	direct := node.canReadDirectly(columns)
 	var schema, list []string
-	unmarkedBytesAreText := true
+	unmarkedBytesAreText := !types.StructOf(plan.Fields(columns)...).Contains(types.Binary)
 	for _, c := range columns {
 		e.program.refusal = cmp.Or(e.program.refusal, node.check(c))
 		stored, value := storedType(c.Type), name(c)
+		// DuckDB's cast of bytes to text would spell all but ASCII as escapes.
+		decode := !unmarkedBytesAreText && c.Type.IsText() && node.holdsBytes(c)
+		if decode {
+			stored = "BLOB"
+		}
 		if direct {
 			value = "CAST(" + functions.QuoteName(c.Name) + " AS " + stored + ")"
 		}
+		if decode {
+			value = "decode(" + value + ", 'replace')"
+		}
 		schema = append(schema, fmt.Sprintf("%s: {name: '%s', type: %s, default_value: NULL}", functions.QuoteText(c.Name), name(c), functions.QuoteText(stored)))
 		list = append(list, convertLeaves(value, c.Type, 0, func(sql string, t types.Type) string { return e.fromParquet(sql, t, node.Zone) })+" AS "+name(c))
-		unmarkedBytesAreText = unmarkedBytesAreText && !c.Type.Contains(types.Binary)
 	}
 	options := fmt.Sprintf("hive_partitioning = false, binary_as_string = %t, utf8_validation = 'replace', int96_as = 'struct'", unmarkedBytesAreText)
 	if !direct {
@@ -98,6 +105,14 @@ func (p *ParquetFiles) check(c *plan.Column) error {
 		}
 	}
 	return nil
+}
+
+// holdsBytes reports whether no file marks a column as text, as Impala's do not.
+func (p *ParquetFiles) holdsBytes(c *plan.Column) bool {
+	return p.Schemas != nil && !slices.ContainsFunc(p.Schemas, func(schema Schema) bool {
+		stored := schema[pathTo("", c.Name)]
+		return stored != "" && stored != "BLOB"
+	})
 }
 
 // canReadDirectly holds for one file that has all the columns. Then no schema need be given, and
