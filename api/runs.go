@@ -24,6 +24,7 @@ type Submission struct {
 type Rerun struct {
 	FailedOnly bool     `json:"failed_only,omitempty" doc:"Keep the steps that succeeded"`
 	Skip       []string `json:"skip,omitempty" doc:"Keep these steps, which must have succeeded"`
+	From       string   `json:"from,omitempty" doc:"Run this step and those after it, and keep the others that succeeded"`
 	Params     Params   `json:"params,omitempty"`
 }
 
@@ -109,7 +110,7 @@ type rerunInput struct {
 func (s *server) rerun(ctx context.Context, in *rerunInput) (*workflow.Run, error) {
 	var request service.RerunRequest
 	if b := in.Body; b != nil {
-		request = service.RerunRequest{FailedOnly: b.FailedOnly, Skip: b.Skip, Params: b.Params}
+		request = service.RerunRequest{FailedOnly: b.FailedOnly, Skip: b.Skip, From: b.From, Params: b.Params}
 	}
 	return s.service.Rerun(ctx, in.ID, request)
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"strings"
 	"time"
 
@@ -32,7 +31,7 @@ type Listed struct {
 // List reads the runs that pass a filter, newest first.
 func (s *Store) List(ctx context.Context, filter Filter) ([]Listed, error) {
 	query, args := filter.query()
-	return readAll(ctx, s, func(rows *sql.Rows, listed *Listed) error { return rows.Scan(&listed.Seq, asJSON(&listed.Run)) }, query, args...)
+	return readAll(ctx, s, scanListed, query, args...)
 }
 
 // query reads along one index, newest first, so that it can stop at the limit.

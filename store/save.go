@@ -38,6 +38,14 @@ func (c *session) saveChange(change *scheduler.Change, owner string) error {
 			}
 		}
 	}
+	if change.RunChanged && change.Run.Status.Ended() {
+		if err := c.saveOutcome(seq, &change.Run); err != nil {
+			return err
+		}
+	}
+	if err := c.saveInsights(seq, change); err != nil {
+		return err
+	}
 	if err := c.saveLineage(&change.Run, change.Statements); err != nil {
 		return err
 	}

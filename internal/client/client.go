@@ -74,7 +74,7 @@ func (c *Client) Resume(ctx context.Context, id string) (*workflow.Run, error) {
 
 // Rerun starts an ended run again.
 func (c *Client) Rerun(ctx context.Context, id string, r service.RerunRequest) (*workflow.Run, error) {
-	return call[*workflow.Run](ctx, c, http.MethodPost, runPath(id)+"/rerun", api.Rerun{FailedOnly: r.FailedOnly, Skip: r.Skip, Params: r.Params})
+	return call[*workflow.Run](ctx, c, http.MethodPost, runPath(id)+"/rerun", api.Rerun{FailedOnly: r.FailedOnly, Skip: r.Skip, From: r.From, Params: r.Params})
 }
 
 // Log returns a part of a step's log.

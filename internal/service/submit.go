@@ -138,12 +138,14 @@ const (
 	skipNodesProperty = "oozie.wf.rerun.skip.nodes"
 )
 
-// RerunRequest says what a rerun keeps. With neither FailedOnly nor Skip, every step runs again.
+// RerunRequest says what a rerun keeps. Without FailedOnly, Skip and From, every step runs again.
 type RerunRequest struct {
 	// FailedOnly keeps every step that succeeded.
 	FailedOnly bool
 	// Skip names the steps to keep.
 	Skip []string
+	// From runs a step again with all that follow it, and keeps the others that succeeded.
+	From string
 	// Params are laid over those of the run.
 	Params map[string]string
 }
@@ -166,6 +168,13 @@ func (s *Service) Rerun(ctx context.Context, id string, request RerunRequest) (*
 
 	if job.Workflow, job.Run.Version, err = s.loadAgain(ctx, job, params); err != nil {
 		return nil, err
+	}
+	if request.From != "" {
+		kept, err := run.KeptBefore(job.Workflow, job.Run, job.Records, request.From)
+		if err != nil {
+			return nil, err
+		}
+		skip = append(skip, kept...)
 	}
 	s.audit(ctx, "run.rerun", id)
 	if err := s.rerun(job, failedOnly, skip); err != nil {

@@ -96,3 +96,18 @@ func (s *State) reachable(names []string) []bool {
 	}
 	return marked
 }
+
+// KeptBefore names the steps to skip in a rerun from one step: those that succeeded and do not follow it.
+func KeptBefore(wf *workflow.Workflow, ended workflow.Run, records []workflow.StepRecord, from string) ([]string, error) {
+	s := New(wf, ended, records)
+	if _, exists := s.index[from]; !exists {
+		return nil, workflow.Position{}.Problemf("E0807", "cannot rerun from %s: the workflow has no step of that name", from)
+	}
+	var kept []string
+	for i, follows := range s.reachable(slices.Concat(failureHandlers(wf), []string{from})) {
+		if record := s.nodes[i].record; !follows && record != nil && record.Status == workflow.StepSucceeded {
+			kept = append(kept, record.Name)
+		}
+	}
+	return kept, nil
+}
