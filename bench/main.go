@@ -35,6 +35,8 @@ var measures = []measure{
 	{"history", history},
 	{"lineage", lineageQuestions},
 	{"schedules", manySchedules},
+	{"pages", dashboardPages},
+	{"large", largePages},
 	{"script", exampleScript},
 	{"cold", coldStart},
 	{"check", checkCorpus},

@@ -56,9 +56,13 @@ func (s *Store) Overview(ctx context.Context, limit int) (Overview, error) {
 	})
 }
 
-func scanListed(rows *sql.Rows, listed *Listed) error { return rows.Scan(&listed.Seq, asJSON(&listed.Run)) }
+func scanListed(rows *sql.Rows, listed *Listed) error {
+	return rows.Scan(&listed.Seq, asJSON(&listed.Run))
+}
 
-func scanStepRun(rows *sql.Rows, step *workflow.StepRun) error { return rows.Scan(asJSON(&step.StepRecord)) }
+func scanStepRun(rows *sql.Rows, step *workflow.StepRun) error {
+	return rows.Scan(asJSON(&step.StepRecord))
+}
 
 func (c *session) openSteps(entry Listed) ([]workflow.StepRun, error) {
 	return collect(c, scanStepRun, `

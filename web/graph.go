@@ -17,15 +17,12 @@ const (
 	cardMinWidth   = 124
 	pillHeight     = 26
 	graphMargin    = 4
-	// fitWidth is the widest graph that is scaled to the page instead of scrolled.
-	fitWidth = 1500
 )
 
 // graph is a workflow's drawing, coloured by one run.
 type graph struct {
 	Width, Height int
 	ViewBox       string
-	Fits          bool
 	Nodes         []graphNode
 	Edges         []graphEdge
 }
@@ -35,8 +32,10 @@ type graphNode struct {
 	layout.Size
 	Name, Label, Detail string
 	Status              workflow.StepStatus
-	// Anchor is that of the step's card. Steps without one are drawn as small pills.
-	Anchor string
+	// Card is false for a step that only steers, which is drawn as a small pill.
+	Card bool
+	// URL is empty for a step that has nothing to show.
+	URL string
 }
 
 type graphEdge struct {
@@ -46,7 +45,8 @@ type graphEdge struct {
 	Arrow bool
 }
 
-func newGraph(definition *workflow.Workflow, run *workflow.Run) graph {
+// newGraph draws a run. A step links to its card if that is among those onPage, and else to its own page.
+func newGraph(definition *workflow.Workflow, run *workflow.Run, onPage map[string]bool) graph {
 	records := make(map[string]*workflow.StepRun, len(run.Steps))
 	for i := range run.Steps {
 		records[run.Steps[i].Name] = &run.Steps[i]
@@ -62,6 +62,11 @@ func newGraph(definition *workflow.Workflow, run *workflow.Run) graph {
 			record = &workflow.StepRun{}
 		}
 		node := newGraphNode(step, record)
+		if key := (workflow.StepKey{Name: step.Name}); onPage[anchor(key)] {
+			node.URL = "#" + anchor(key)
+		} else if record.Status != "" {
+			node.URL = stepURL(run.ID, key)
+		}
 		g.Nodes, sizes = append(g.Nodes, node), append(sizes, node.Size)
 		for _, edge := range step.Edges {
 			edges = append(edges, layout.Edge{From: i, To: index[edge.To]})
@@ -78,7 +83,6 @@ func newGraph(definition *workflow.Workflow, run *workflow.Run) graph {
 	}
 	g.Width, g.Height = drawing.Width+2*graphMargin, drawing.Height+2*graphMargin
 	g.ViewBox = fmt.Sprintf("%d %d %d %d", -graphMargin, -graphMargin, g.Width, g.Height)
-	g.Fits = g.Width <= fitWidth
 	return g
 }
 
@@ -99,10 +103,13 @@ func newGraphNode(step *workflow.Step, record *workflow.StepRun) graphNode {
 		node.Size = layout.Size{Width: len(label)*characterWidth + 24, Height: pillHeight}
 		return node
 	}
-	node.Anchor = anchor(workflow.StepKey{Name: step.Name})
+	node.Card = true
 	node.Detail = string(step.Kind)
 	if step.Action != nil {
 		node.Detail = step.Action.Label
+	}
+	if len(record.Items) > 0 {
+		node.Detail += fmt.Sprintf(" × %d", len(record.Items))
 	}
 	if elapsed := display.Elapsed(record.Started, record.Ended); elapsed != "" {
 		node.Detail += " · " + elapsed

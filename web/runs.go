@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"strings"
 
 	"flowd/internal/service"
 	"flowd/workflow"
@@ -10,11 +11,11 @@ import (
 const runsPerPage = 50
 
 type runsPage struct {
+	frame
 	Filter   service.ListRequest
 	Filtered bool
 	Runs     []workflow.Run
-	// OlderURL is the next page, if there is one.
-	OlderURL string
+	Next     string
 
 	Statuses []workflow.RunStatus
 	Plans    []workflow.Plan
@@ -25,7 +26,7 @@ func (d *dashboard) runs(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
 	filter := service.ListRequest{
 		Status:   workflow.RunStatus(query.Get("status")),
-		Workflow: query.Get("workflow"),
+		Workflow: strings.TrimSpace(query.Get("workflow")),
 		Plan:     workflow.Plan(query.Get("plan")),
 		Rule:     workflow.StrictRule(query.Get("strict_rule")),
 		Cursor:   query.Get("cursor"),
@@ -36,12 +37,9 @@ func (d *dashboard) runs(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	page := runsPage{
+		frame: newFrame(r, "runs", "Runs"), Next: list.Next,
 		Filter: filter, Filtered: filter != service.ListRequest{Limit: runsPerPage}, Runs: list.Runs,
 		Statuses: workflow.RunStatuses, Plans: workflow.Plans, Rules: workflow.StrictRules,
-	}
-	if list.Next != "" {
-		query.Set("cursor", list.Next)
-		page.OlderURL = "/?" + query.Encode()
 	}
 	return render(w, http.StatusOK, "runs.html", page)
 }

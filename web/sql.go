@@ -22,6 +22,8 @@ type statementView struct {
 	Substituted template.HTML
 	// Notable statements are shown unfolded.
 	Notable bool
+	// CSV is the address of the result as a file.
+	CSV string
 }
 
 func newStatementView(s workflow.Statement) statementView {

@@ -27,17 +27,37 @@ func Mount(router chi.Router, svc *service.Service, guard *auth.Guard, logger *s
 	d.mountLogin(router)
 	router.Group(func(r chi.Router) {
 		r.Use(guard.Require(d.refuse))
-		r.Get("/", d.handle(d.runs))
-		r.Get("/runs", d.handle(d.runs))
-		r.Get("/runs/{id}", d.handle(d.run))
-		r.Get("/runs/{id}/log", d.handle(d.log))
+		for pattern, serve := range map[string]handler{
+			"/":                                  d.overview,
+			"/workflows":                         d.workflows,
+			"/workflows/{name}":                  d.grid,
+			"/workflows/{name}/definition":       d.definition,
+			"/workflows/{name}/start":            d.startForm,
+			"/runs":                              d.runs,
+			"/runs/{id}":                         d.run,
+			"/runs/{id}/log":                     d.log,
+			"/runs/{id}/steps/{step}":            d.step,
+			"/runs/{id}/steps/{step}/result.csv": d.resultCSV,
+			"/schedules":                         d.schedules,
+			"/schedules/{ref}":                   d.schedule,
+			"/insights":                          d.insights,
+			"/tables":                            d.tables,
+			"/tables/{database}/{table}":         d.table,
+			"/admin":                             d.pools,
+			"/admin/tokens":                      d.tokens,
+			"/admin/audit":                       d.audit,
+		} {
+			r.Get(pattern, d.handle(serve))
+		}
 		r.NotFound(func(w http.ResponseWriter, r *http.Request) {
 			d.refuse(w, http.StatusNotFound, fmt.Errorf("there is no page at %s", r.URL.Path))
 		})
 	})
 }
 
-func (d *dashboard) handle(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+type handler func(http.ResponseWriter, *http.Request) error
+
+func (d *dashboard) handle(serve handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch err := serve(w, r); {
 		case err == nil:
@@ -60,14 +80,15 @@ func (d *dashboard) handle(serve func(http.ResponseWriter, *http.Request) error)
 
 // messagePage stands in for a page that cannot be shown.
 type messagePage struct {
-	Title, Detail string
-	NeedsLogin    bool
+	frame
+	Detail     string
+	NeedsLogin bool
 	// HasProvider offers the login through OpenID Connect.
 	HasProvider bool
 }
 
 func (d *dashboard) refuse(w http.ResponseWriter, status int, err error) {
-	page := messagePage{Title: http.StatusText(status), Detail: err.Error()}
+	page := messagePage{frame: frame{Title: http.StatusText(status)}, Detail: err.Error()}
 	if status == http.StatusUnauthorized {
 		page.Title, page.NeedsLogin, page.HasProvider = "Log in to flowd", true, d.guard.HasProvider()
 		if errors.Is(err, auth.ErrNoCredentials) {

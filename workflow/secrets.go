@@ -175,6 +175,7 @@ func (s Secrets) MaskStatement(statement Statement) Statement {
 	statement.Strict = slices.Clone(statement.Strict)
 	for i := range statement.Strict {
 		statement.Strict[i].Message = s.Mask(statement.Strict[i].Message)
+		statement.Strict[i].Fix = s.Mask(statement.Strict[i].Fix)
 	}
 	if statement.Result != nil {
 		result := *statement.Result

@@ -98,7 +98,12 @@ type StrictFinding struct {
 	Line     int        `json:"line"`
 	Column   int        `json:"column"`
 	Message  string     `json:"message"`
+	// Fix is the end of Message, which says what to change.
+	Fix string `json:"fix,omitempty"`
 }
+
+// Fault is the message without the fix.
+func (f StrictFinding) Fault() string { return strings.TrimSuffix(f.Message, f.Fix) }
 
 // ResultRows are the first rows of a result, at most MaxResultRows, as the hive command prints their values.
 type ResultRows struct {

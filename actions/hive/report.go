@@ -27,7 +27,7 @@ func Statement(record *engine.Record) workflow.Statement {
 	for _, finding := range record.Strict {
 		s.Strict = append(s.Strict, workflow.StrictFinding{
 			Rule: workflow.StrictRule(finding.Rule), Enforced: finding.Enforced, Line: finding.Line, Column: finding.Column,
-			Message: finding.Explanation(),
+			Message: finding.Explanation(), Fix: finding.Remedy,
 		})
 	}
 	if record.Columns != nil || record.Result != nil {

@@ -25,7 +25,8 @@ func newRerunCommand(g *globals) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&request.FailedOnly, "failed", false, "keep the steps that succeeded")
 	cmd.Flags().StringSliceVar(&request.Skip, "skip", nil, "keep these `STEPS`, with the outcomes that they had")
-	cmd.MarkFlagsMutuallyExclusive("failed", "skip")
+	cmd.Flags().StringVar(&request.From, "from", "", "run `STEP` and those after it, and keep the others that succeeded")
+	cmd.MarkFlagsMutuallyExclusive("failed", "skip", "from")
 	defines.add(cmd)
 	options.add(cmd)
 	g.addPoolFlag(cmd)

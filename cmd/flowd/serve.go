@@ -28,9 +28,12 @@ func newServeCommand(g *globals) *cobra.Command {
 		Short: "Run the server: schedules, the REST API and the dashboard",
 		Long: "Run the server. A flag that is left out is read from its environment variable (FLOWD_TLS_CERT for --tls-cert),\n" +
 			"and then from the section 'server' of DATA/conf/flowd.yaml.",
-		Example: "  flowd serve\n  flowd serve --listen :11443 --tls-cert cert.pem --tls-key key.pem",
+		Example: "  flowd serve\n  flowd serve --demo\n  flowd serve --listen :11443 --tls-cert cert.pem --tls-key key.pem",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if options.demo {
+				return serveDemo(cmd, g, options)
+			}
 			if err := options.complete(cmd, g); err != nil {
 				return err
 			}
@@ -82,6 +85,13 @@ func serve(cmd *cobra.Command, g *globals, options *serveOptions) (err error) {
 		return err
 	}
 	defer withdraw()
+	if options.demo {
+		stopDemo, failure := startDemo(ctx, svc, dir, logger)
+		if failure != nil {
+			return failure
+		}
+		defer func() { err = errors.Join(err, stopDemo()) }()
+	}
 	fmt.Fprintf(cmd.OutOrStdout(), "flowd is listening on %s\n  Dashboard: %s%s (works once; 'flowd login' prints another)\n  API token: %s\n",
 		localURL, publicURL, login, auth.TokenPath(dir))
 	return server.Serve(ctx, listener, router, logger)

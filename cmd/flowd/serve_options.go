@@ -21,6 +21,7 @@ import (
 type serveOptions struct {
 	listen, store, publicURL string
 	tlsCert, tlsKey          string
+	demo                     bool
 	service                  service.Config
 	limits                   auth.Limits
 	oidc                     config.OIDC
@@ -29,6 +30,7 @@ type serveOptions struct {
 func (o *serveOptions) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:11000", "listen at `HOST:PORT`; port 0 picks a free one")
+	flags.BoolVar(&o.demo, "demo", false, "run example workflows, some failing on purpose, in a temporary data folder")
 	flags.StringVar(&o.publicURL, "public-url", "", "the `URL` at which browsers reach the server, for logins")
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "serve HTTPS with the certificate chain in `FILE` (PEM)")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "the certificate's private key is in `FILE` (PEM)")

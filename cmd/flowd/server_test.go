@@ -55,7 +55,7 @@ func TestREST(t *testing.T) {
 		{"GET", "/api/v1/runs?plan=JOB", "", 200, `{"runs":[]}`},
 		{"GET", "/runs/RUN", "", 200, `&lt;b&gt;hello&lt;/b&gt;`},
 		{"GET", "/runs/RUN/log?step=greet", "", 200, `<b>hello</b>`},
-		{"GET", "/?workflow=other", "", 200, `No run matches`},
+		{"GET", "/runs?workflow=other", "", 200, `No run matches`},
 		{"POST", "/api/v1/runs/RUN/rerun", "", 200, `"rerun":1`},
 		{"GET", "/api/v1/workflows", "", 200, `{"workflows":[]}`},
 		{"POST", "/api/v1/workflows", source, 201, `"version":1`},

@@ -21,6 +21,7 @@ var access = map[string]auth.Role{
 
 	"POST /logout": auth.Viewer, "POST /api/v1/login-links": auth.Viewer,
 	"GET /api/v1/tokens": auth.Admin, "GET /api/v1/audit": auth.Admin,
+	"GET /admin/tokens": auth.Admin, "GET /admin/audit": auth.Admin,
 
 	"POST /api/v1/runs":              auth.Operator,
 	"POST /api/v1/runs/{id}/kill":    auth.Operator,

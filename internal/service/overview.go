@@ -87,3 +87,14 @@ func (s *Service) Insights(ctx context.Context, name string, days int) (Insights
 	insights, err := s.store.Insights(ctx, name, since)
 	return insights, since, err
 }
+
+// StatusCount is the number of occurrences that have one status.
+type StatusCount = store.StatusCount
+
+// CountOccurrences divides the occurrences of a schedule in each span of nominal times by their statuses.
+func (s *Service) CountOccurrences(ctx context.Context, scheduleID string, spans []Span) ([][]StatusCount, error) {
+	if err := auth.Need(ctx, auth.Viewer); err != nil {
+		return nil, err
+	}
+	return s.store.CountOccurrences(ctx, scheduleID, spans)
+}

@@ -170,6 +170,9 @@ func (s *Service) Rerun(ctx context.Context, id string, request RerunRequest) (*
 		return nil, err
 	}
 	if request.From != "" {
+		if failedOnly {
+			return nil, invalidf("rerun either from the failed steps or from a named step, not both")
+		}
 		kept, err := run.KeptBefore(job.Workflow, job.Run, job.Records, request.From)
 		if err != nil {
 			return nil, err

@@ -34,7 +34,8 @@ CREATE TABLE occurrences (
     record   TEXT NOT NULL,
     PRIMARY KEY (schedule, number)
 );
-CREATE INDEX occurrences_by_time ON occurrences (schedule, nominal, number);
+CREATE INDEX occurrences_by_time ON occurrences (schedule, nominal, number, status);
+CREATE INDEX occurrences_by_status ON occurrences (schedule, status, nominal);
 CREATE INDEX occurrences_open ON occurrences (schedule) WHERE NOT ended;
 
 CREATE TABLE slas (
