@@ -30,6 +30,9 @@ func (r *scriptRun) command(ctx context.Context, st *statement, word string) err
 		word, arguments = word+arguments[0], arguments[1:]
 	}
 	if arguments, ok := fileShellArguments(word, arguments); ok {
+		if r.compiling {
+			return nil
+		}
 		st.noteCommand(r.variables.data)
 		return r.journaled(ctx, st, func() error { return r.fileShell(ctx, st, arguments) })
 	}

@@ -33,7 +33,7 @@ type compilation struct {
 }
 
 func newCompilation(compiler *Compiler, unit Unit, session *Session) *compilation {
-	c := &compilation{scriptRun: &scriptRun{Session: session}, compiler: compiler, unit: unit}
+	c := &compilation{scriptRun: &scriptRun{Session: session, compiling: true}, compiler: compiler, unit: unit}
 	c.dropped, c.remade = map[catalog.Name]bool{}, map[catalog.Name]bool{}
 	c.unsure = len(session.config.Conf) < len(unit.Session.Conf)
 	session.warnings, session.variables.outside = nil, c.outside
@@ -106,7 +106,6 @@ func (c *compilation) command(ctx context.Context, word string) {
 	words := strings.Fields(strings.ToLower(st.text.Value))
 	var err error
 	switch {
-	case word == "dfs":
 	case word == "source" || len(words) > 1 && words[0] == "!run":
 		err = c.source(len(words[0]))
 	case word == "add" && len(words) > 2 && strings.TrimSuffix(words[1], "s") == "file":

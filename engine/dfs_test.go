@@ -23,3 +23,20 @@ func TestAResumedScriptRepeatsNoFileCommand(t *testing.T) {
 	other.prints("CREATE TABLE late (n INT)", "")
 	f.prints(script, "1\n")
 }
+
+func TestCompilingRunsNoFileCommand(t *testing.T) {
+	t.Parallel()
+	compiler, err := NewCompiler(t.Context(), "")
+	must(t, err)
+	defer func() { must(t, compiler.Close()) }()
+	results, err := compiler.Compile(t.Context(), Unit{Scripts: []Script{{Text: "dfs -ls -C /; !hadoop fs -rm /nope; !hdfs dfs -rm /nope"}}})
+	must(t, err)
+	if len(results) != 3 {
+		t.Fatalf("%d statements were compiled", len(results))
+	}
+	for _, result := range results {
+		if len(result.Notes) > 0 || result.Record.Rows > 0 {
+			t.Errorf("%s was run: %+v", result.Record.Text, result)
+		}
+	}
+}

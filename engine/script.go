@@ -31,6 +31,8 @@ type scriptRun struct {
 	sources int
 	// aborted marks a failure that no setting lets a script ignore.
 	aborted bool
+	// compiling marks a run that only checks its script, and must touch no file.
+	compiling bool
 }
 
 func (r *scriptRun) script(ctx context.Context, script Script) (err error) {
