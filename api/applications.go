@@ -83,10 +83,11 @@ type deployArchiveInput struct {
 	Definition     string   `query:"definition" doc:"The definition's file or folder in the archive, if it is not at the top"`
 	PropertiesFile string   `query:"properties_file" doc:"A job.properties in the archive"`
 	Params         []string `query:"param,explode" doc:"A parameter or job property, as NAME=VALUE"`
+	Force          bool     `query:"force" doc:"Deploy in spite of errors that the check finds"`
 }
 
 func (s *server) deployArchive(ctx context.Context, in *deployArchiveInput) (*workflow.Deployment, error) {
-	source := service.Source{Params: map[string]string{}}
+	source := service.Source{Params: map[string]string{}, Force: in.Force}
 	for _, param := range in.Params {
 		name, value, found := strings.Cut(param, "=")
 		if !found || name == "" {

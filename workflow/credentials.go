@@ -67,7 +67,7 @@ var xmlProperty = sync.OnceValue(func() *regexp.Regexp {
 
 // CredentialsIn finds the passwords that a text gives in URLs, options, settings and XML properties.
 func CredentialsIn(text string) []string {
-	var found []string
+	found := credentialsInXML(text)
 	add := func(match, value string) {
 		if strings.HasPrefix(value, "$") && value == strings.ToUpper(value) && !strings.Contains(match, "://") ||
 			strings.HasPrefix(value, "$(") || strings.Contains(value, "${") || value == "" {
@@ -79,13 +79,6 @@ func CredentialsIn(text string) []string {
 		}
 		if plain, err := url.QueryUnescape(value); err == nil && plain != value {
 			found = append(found, plain)
-		}
-	}
-	if strings.Contains(text, "</value>") && mayNameCredential(text) {
-		for _, match := range xmlProperty().FindAllStringSubmatch(text, -1) {
-			if value := cmp.Or(match[2:]...); IsCredentialName(match[1]) && !strings.Contains(value, "${") {
-				found = append(found, value, html.UnescapeString(value))
-			}
 		}
 	}
 	for line := range strings.Lines(text) {
@@ -100,10 +93,22 @@ func CredentialsIn(text string) []string {
 		line = strings.ReplaceAll(strings.TrimSpace(line), "&amp;", "&")
 		for _, pattern := range namedCredentials() {
 			for _, match := range pattern.FindAllStringSubmatch(line, -1) {
-				if IsCredentialName(match[1]) || strings.EqualFold(match[1], "pwd") && strings.ContainsAny(match[0][:1], ";?&") {
+				if IsCredentialName(match[1]) || match[1] == "PWD" && strings.ContainsAny(match[0][:1], ";?&") {
 					add(match[0], cmp.Or(match[2:]...))
 				}
 			}
+		}
+	}
+	return found
+}
+
+func credentialsInXML(text string) (found []string) {
+	if !strings.Contains(text, "</value>") || !mayNameCredential(text) {
+		return nil
+	}
+	for _, match := range xmlProperty().FindAllStringSubmatch(text, -1) {
+		if value := cmp.Or(match[2:]...); IsCredentialName(match[1]) && !strings.Contains(value, "${") {
+			found = append(found, value, html.UnescapeString(value))
 		}
 	}
 	return found

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// PatternPrefix, followed by a name, is the property that says which values an operator may give that name.
+// PatternPrefix begins a property that says which values an operator may give the name that follows it.
 const PatternPrefix = "flowd.operator."
 
 // operatorPattern is nil if the workflow was deployed without one for the name.

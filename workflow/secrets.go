@@ -103,6 +103,29 @@ func (s Secrets) Mask(text string) string {
 	return text
 }
 
+// MaskMessage is Mask for an error or a warning, which may quote a value and cut it short. It also hides the
+// start of a secret where a quotation ends.
+func (s Secrets) MaskMessage(text string) string {
+	text = s.Mask(text)
+	for _, secret := range s {
+		var out strings.Builder
+		for at := strings.Index(text, secret[:shortestSecret]); at >= 0; at = strings.Index(text, secret[:shortestSecret]) {
+			end := at
+			for end < len(text) && end-at < len(secret) && text[end] == secret[end-at] {
+				end++
+			}
+			if rest := text[end:]; strings.HasPrefix(rest, "...") || strings.ContainsAny(rest[:min(len(rest), 1)], `'"`) {
+				out.WriteString(text[:at] + masked)
+			} else {
+				out.WriteString(text[:end])
+			}
+			text = text[end:]
+		}
+		text = out.String() + text
+	}
+	return text
+}
+
 // MaskPart masks the start of a stream's unmasked bytes, and holds back the rest, which may be where a secret begins.
 func (s Secrets) MaskPart(text string) (done, held string) {
 	cut := len(text)
@@ -128,7 +151,7 @@ func (s Secrets) MaskError(err error) error {
 	if err == nil {
 		return nil
 	}
-	if text := s.Mask(err.Error()); text != err.Error() {
+	if text := s.MaskMessage(err.Error()); text != err.Error() {
 		return maskedError{text, err}
 	}
 	return err
@@ -147,7 +170,7 @@ func (e maskedError) Unwrap() error { return e.cause }
 func (s Secrets) MaskProblems(problems []Problem) []Problem {
 	problems = slices.Clone(problems)
 	for i := range problems {
-		problems[i].Message = s.Mask(problems[i].Message)
+		problems[i].Message = s.MaskMessage(problems[i].Message)
 	}
 	return problems
 }
@@ -169,7 +192,7 @@ func (s Secrets) MaskStatement(statement Statement) Statement {
 	if len(s) == 0 {
 		return statement
 	}
-	statement.Text, statement.Expanded, statement.Error = s.Mask(statement.Text), s.Mask(statement.Expanded), s.Mask(statement.Error)
+	statement.Text, statement.Expanded, statement.Error = s.Mask(statement.Text), s.Mask(statement.Expanded), s.MaskMessage(statement.Error)
 	statement.PlanReason, statement.Warnings = s.Mask(statement.PlanReason), s.maskAll(statement.Warnings)
 	statement.Reads, statement.Writes = lineage.Masked(statement.Reads, s.Mask), lineage.Masked(statement.Writes, s.Mask)
 	statement.Strict = slices.Clone(statement.Strict)

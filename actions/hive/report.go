@@ -77,7 +77,7 @@ func (r *report) finished(record *engine.Record) error {
 		fmt.Fprintln(&r.printed, line)
 	}
 	if record.Error != "" {
-		fmt.Fprintln(&r.printed, "FAILED:", record.Error)
+		fmt.Fprintln(&r.printed, "FAILED:", r.attempt.Log.Secrets.MaskMessage(record.Error))
 	}
 	return r.flush()
 }

@@ -166,7 +166,7 @@ func (c *checker) addf(d *document, line int, severity Severity, code, format st
 }
 
 func (c *checker) add(d *document, finding Finding) {
-	finding.Line, finding.Message = max(finding.Line, 1), c.secrets.Mask(engine.NameStandIns(finding.Message))
+	finding.Line, finding.Message = max(finding.Line, 1), c.secrets.MaskMessage(engine.NameStandIns(finding.Message))
 	k := key{d.Path, finding}
 	if finding.Severity == Needs {
 		k.Line, k.Column = 0, 0

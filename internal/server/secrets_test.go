@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
@@ -38,7 +39,7 @@ steps:
         SET fs.s3a.secret.key=planted-setting;
         CREATE TABLE kept (a INT) TBLPROPERTIES ('hive.sql.dbcp.password'='planted-property');
         SELECT '${key}', "${db_password}", '${url}';
-        SELECT nothing("${named}") FROM "${named}";
+        SELECT nothing("${named}") FROM "${named} ${db_password}";
   child:
     sub-workflow: {app: child.yaml, params: {renamed: "${db_password}"}}
   fail:
@@ -76,7 +77,9 @@ func TestPlantedSecretsAppearNowhere(t *testing.T) {
 		}},
 		"leaky-oozie": {Definition: leakyXML, Params: map[string]string{"jdbcURL": "jdbc:sqlserver://db;pwd=planted-pwd", "api_key": "planted-key"}},
 	} {
-		source.Force = true // the definitions are meant to fail
+		// The deployment's check may refuse the faulty statement, and quote it.
+		_, err := s.admin.Deploy(t.Context(), source)
+		shown, source.Force = append(shown, fmt.Sprint(err)), true
 		must(s.admin.Deploy(t.Context(), source))(t)
 		run := s.run(s.admin, service.SubmitRequest{Workflow: name})
 		if run.Status == workflow.RunSucceeded || !strings.Contains(run.Error, "***") {

@@ -126,7 +126,7 @@ func (s *Service) follow(ctx context.Context, definition *timekeeper.Definition,
 
 // refused is how an occurrence sees a run whose workflow could not be submitted.
 func refused(record workflow.Run, definition *timekeeper.Definition, cause error) workflow.Run {
-	record.Status, record.Error = workflow.RunFailed, propertiesOf(definition.Schedule).Secrets().Mask(cause.Error())
+	record.Status, record.Error = workflow.RunFailed, propertiesOf(definition.Schedule).Secrets().MaskMessage(cause.Error())
 	if problem, ok := errors.AsType[*workflow.Problem](cause); ok {
 		record.ErrorCode = problem.Code
 	}
@@ -170,7 +170,7 @@ func (s *Service) startScheduled(ctx context.Context, definition *timekeeper.Def
 	}
 	if errors.Is(err, workflow.ErrInvalid) {
 		// Nobody is there to be told, so the list of runs shows it.
-		record.Ending, record.Error = workflow.RunFailed, wf.Secrets().Mask(err.Error())
+		record.Ending, record.Error = workflow.RunFailed, wf.Secrets().MaskMessage(err.Error())
 	} else if err != nil {
 		return record, err
 	}

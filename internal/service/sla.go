@@ -50,10 +50,10 @@ func (s *Service) expect(wf *workflow.Workflow, record *workflow.Run) error {
 		job := el.Job{ID: record.ID, Now: record.Created, NominalTime: cmp.Or(record.NominalTime, record.Created)}
 		expected, err := wf.Scope(job).SLA(definition)
 		if err != nil {
-			s.config.Logger.Error("an SLA cannot be evaluated, and is not monitored", "subject", id, "error", wf.Secrets().Mask(err.Error()))
+			s.config.Logger.Error("an SLA cannot be evaluated, and is not monitored", "subject", id, "error", wf.Secrets().MaskMessage(err.Error()))
 			return
 		}
-		expected.Message = wf.Secrets().Mask(expected.Message)
+		expected.Message = wf.Secrets().MaskMessage(expected.Message)
 		records = append(records, workflow.SLARecord{
 			ID: id, ParentID: parent, Subject: subject, Name: wf.Name, User: record.User,
 			Expected: *expected, Status: workflow.SLANotStarted, Modified: record.Created,

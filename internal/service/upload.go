@@ -1,7 +1,6 @@
 package service
 
 import (
-	"strings"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/dustin/go-humanize"

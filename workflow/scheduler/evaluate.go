@@ -65,7 +65,7 @@ func (d *driver) evaluationFailure(err error) *run.Failure {
 		uncoded := workflow.Problem{Position: problem.Position, Message: problem.Message}
 		failure.Code, failure.Message = cmp.Or(problem.Code, failure.Code), uncoded.Error()
 	}
-	failure.Message = d.secrets.Mask(failure.Message)
+	failure.Message = d.secrets.MaskMessage(failure.Message)
 	switch {
 	case failure.Code != workflow.ExpressionError && failure.Code != forbiddenProperty:
 		// A file was missing or unreadable, and may be there at the next try.

@@ -106,13 +106,13 @@ func (e *execution) classify(err, cause error) *run.Failure {
 	case err == nil:
 		return nil
 	case errors.Is(err, ErrOutcomeUnknown):
-		return &run.Failure{Code: codeUnknown, Message: e.attempt.Log.Secrets.Mask(err.Error()), Severity: run.Final}
+		return &run.Failure{Code: codeUnknown, Message: e.attempt.Log.Secrets.MaskMessage(err.Error()), Severity: run.Final}
 	case errors.Is(cause, ErrKilled):
 		return &run.Failure{Severity: run.Stopped}
 	case errors.Is(cause, ErrTimedOut):
 		return &run.Failure{Code: codeTimeout, Message: fmt.Sprintf("timed out after %s", e.attempt.Step.Timeout)}
 	}
-	failure := &run.Failure{Code: codeException, Message: e.attempt.Log.Secrets.Mask(err.Error())}
+	failure := &run.Failure{Code: codeException, Message: e.attempt.Log.Secrets.MaskMessage(err.Error())}
 	if coded, ok := errors.AsType[*Failure](err); ok {
 		failure.Code = coded.Code
 		if coded.Fatal {
