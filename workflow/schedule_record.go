@@ -129,8 +129,10 @@ type Backfill struct {
 	// Next is the first of the times that have not been looked at, and Left is their number.
 	Next time.Time `json:"next,omitzero"`
 	Left int       `json:"left"`
+	// Awaited are the numbers of the schedule's own occurrences that were under way. They count when they end.
+	Awaited []int `json:"awaited,omitempty"`
 
-	// Total counts the times. Kept are those that had succeeded, or were under way, already.
+	// Total counts the times. Kept are those that had succeeded already.
 	Total     int  `json:"total"`
 	Kept      int  `json:"kept"`
 	Succeeded int  `json:"succeeded"`
@@ -204,6 +206,8 @@ type Occurrence struct {
 	// Backfill says that it belongs to a backfill, and Reruns how often it has been queued again.
 	Backfill bool `json:"backfill,omitempty"`
 	Reruns   int  `json:"reruns,omitempty"`
+	// BeforeBackfill is how it had ended when a backfill queued it again. Cancelling the backfill restores that.
+	BeforeBackfill OccurrenceStatus `json:"before_backfill,omitempty"`
 
 	// RunID names its run, which has had RunReruns reruns of its own. EarlierRuns are those that it had before.
 	RunID       string   `json:"run_id,omitempty"`

@@ -350,6 +350,36 @@ func TestBackfillGivesWayAndSurvivesARestart(t *testing.T) {
 	}
 }
 
+func TestBackfillAnswersForEveryTimeInItsRange(t *testing.T) {
+	s := newSite(t)
+	s.coordinate(coordinator{from: -1, to: 9, held: true})
+	first := s.startsFor("11:00")
+	request := service.BackfillRequest{From: hour(-1), To: hour(9)}
+	if b := must(s.Backfill(s.Context(), "c", request))(t).Backfill; !b.Active() || b.Kept != 0 {
+		t.Errorf("with both times under way, the backfill is %+v", b)
+	}
+	first.fail()
+	s.startsFor("12:00")
+	s.restartAfter(0)
+	s.next("a").fail()
+	if b := s.shows("c", "RUNNING killed killed").Backfill; b.Active() || b.Failed != 2 {
+		t.Errorf("after both have failed, the backfill is %+v", b)
+	}
+
+	must(s.Backfill(s.Context(), "c", request))(t)
+	first = s.startsFor("11:00")
+	s.shows("c", "RUNNING running ready")
+	must(s.Backfill(s.Context(), "c", service.BackfillRequest{Cancel: true}))(t)
+	first.succeed()
+	s.shows("c", "RUNNING succeeded killed")
+
+	s.control("c", service.PauseSchedule)
+	s.clock.Advance(2 * time.Hour)
+	s.refuses(service.ErrConflict, "yet to make its own runs from 2030-03-01T13:00", errorOf(s.Backfill(s.Context(), "c", request)))
+	must(s.Backfill(s.Context(), "c", service.BackfillRequest{From: hour(-1), To: hour(0)}))(t)
+	s.startsFor("12:00").succeed()
+}
+
 func TestDeployingAWorkflowKeepsAPauseAndUndoesAKill(t *testing.T) {
 	s := newSite(t)
 	definition := "schedule: {cron: '@hourly', catch_up: all}\n" + yaml(`a: {when: "false", HIVE}`)

@@ -1,10 +1,12 @@
 package timetable
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"flowd/workflow"
+	"flowd/workflow/schedule"
 )
 
 // MaxBackfill limits the times of one backfill, and MaxBackfillConcurrency its runs at once.
@@ -42,6 +44,9 @@ func (t *Table) Backfill(now, from, to time.Time, concurrency int) error {
 		return conflictf("%s has a backfill from %s to %s; wait for its end, or cancel it", t.job.Name, stamp(active.From), stamp(active.To))
 	case to.Before(from):
 		return invalidf("", "the backfill would end at %s, before it begins at %s", stamp(to), stamp(from))
+	case t.holdsBack(plan, now, from, to):
+		return conflictf("%s is %s, and has yet to make its own runs from %s on; let it catch up first, or end the backfill before that",
+			t.job.Name, t.job.Status, stamp(t.job.NextTime))
 	case total <= 0:
 		return invalidf("", "%s (%s) has no past time from %s to %s", t.job.Name, t.job.Frequency, stamp(from), stamp(to))
 	case total > MaxBackfill:
@@ -52,17 +57,30 @@ func (t *Table) Backfill(now, from, to time.Time, concurrency int) error {
 	return nil
 }
 
+// holdsBack reports whether a range has past times that the schedule has not made, as in a pause or behind its throttle.
+func (t *Table) holdsBack(plan *schedule.Plan, now, from, to time.Time) bool {
+	next := t.job.NextTime
+	if next.IsZero() || !t.job.Suspended && !t.paused(now) && now.Sub(next) <= lateness {
+		return false
+	}
+	if from.After(next) {
+		next = plan.From(from)
+	}
+	return reached(next, now) && reached(next, to)
+}
+
 // CancelBackfill starts no more of the backfill's runs. Those that have started go on.
 func (t *Table) CancelBackfill(now time.Time) {
 	b := t.job.Backfill
 	if !b.Active() {
 		return
 	}
-	b.Cancelled, b.Left, b.Next, t.changed = true, 0, time.Time{}, true
+	b.Cancelled, b.Left, b.Next, b.Awaited, t.changed = true, 0, time.Time{}, nil, true
 	for _, e := range t.open {
 		if e.Backfill && e.Status.Queued() {
-			e.Reason = "its backfill was cancelled"
-			t.set(e, workflow.OccurrenceSkipped, now)
+			// One that had gone wrong must not become SKIPPED, which counts as a success.
+			e.Reason, e.Backfill = "its backfill was cancelled", false
+			t.set(e, cmp.Or(e.BeforeBackfill, workflow.OccurrenceSkipped), now)
 		}
 	}
 }
@@ -85,13 +103,16 @@ func (t *Table) makeBackfill(now time.Time) error {
 		case saved == nil:
 			t.make(b.Next, now).Backfill = true
 			room--
-		case saved.Status == workflow.OccurrenceSucceeded || !saved.Status.Ended():
+		case saved.Status == workflow.OccurrenceSucceeded:
 			b.Kept++
 			t.budget--
+		case !saved.Status.Ended():
+			b.Awaited = append(slices.Clip(b.Awaited), saved.Number)
+			t.budget--
 		default:
-			e := t.take(*saved)
+			e, before := t.take(*saved), saved.Status
 			t.requeue(e, now, Rerun{Refresh: true})
-			e.Backfill = true
+			e.Backfill, e.BeforeBackfill = true, before
 			room--
 			t.budget--
 		}
@@ -109,9 +130,29 @@ func (t *Table) at(nominal time.Time) (*workflow.Occurrence, error) {
 	return t.world.Saved(nominal)
 }
 
+// inBackfill reports whether the backfill waits for the end of an occurrence.
+func (t *Table) inBackfill(e *entry) bool {
+	return e.Backfill || t.job.Backfill.Active() && slices.Contains(t.job.Backfill.Awaited, e.Number)
+}
+
+// countInBackfill notes how an occurrence has ended.
+func (t *Table) countInBackfill(e *entry, status workflow.OccurrenceStatus) {
+	b := t.job.Backfill
+	if !b.Active() || !t.inBackfill(e) {
+		return
+	}
+	// Copies of the job share the list.
+	b.Awaited = slices.DeleteFunc(slices.Clone(b.Awaited), func(number int) bool { return number == e.Number })
+	if status == workflow.OccurrenceSucceeded {
+		b.Succeeded++
+	} else {
+		b.Failed++
+	}
+}
+
 func (t *Table) closeBackfill(now time.Time) {
 	b := t.job.Backfill
-	if b.Active() && (b.Left == 0 || b.Next.IsZero()) && !slices.ContainsFunc(t.open, func(e *entry) bool { return e.Backfill }) {
+	if b.Active() && (b.Left == 0 || b.Next.IsZero()) && !slices.ContainsFunc(t.open, t.inBackfill) {
 		b.Next, b.Ended, t.changed = time.Time{}, now, true
 	}
 }

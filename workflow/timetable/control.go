@@ -144,7 +144,7 @@ func (t *Table) requeue(e *entry, now time.Time, how Rerun) {
 		e.Version = t.job.Version
 	}
 	e.Reruns++
-	e.Since, e.Started, e.Backfill, e.checked = now, time.Time{}, false, false
+	e.Since, e.Started, e.Backfill, e.BeforeBackfill, e.checked = now, time.Time{}, false, "", false
 	e.Missing, e.Chosen, e.Reason, e.ErrorCode, e.Error = nil, nil, "", "", ""
 	t.set(e, workflow.OccurrenceWaiting, now)
 }
@@ -218,7 +218,7 @@ func (t *Table) moveEnd(now, end time.Time) {
 func (t *Table) unmake(from time.Time) {
 	for len(t.open) > 0 {
 		e := t.open[len(t.open)-1]
-		if !reached(from, e.NominalTime) || e.Number != t.job.Total || !e.Status.Queued() || e.Backfill || e.Reruns > 0 || e.Partition != nil {
+		if !reached(from, e.NominalTime) || e.Number != t.job.Total || !e.Status.Queued() || t.inBackfill(e) || e.Reruns > 0 || e.Partition != nil {
 			return
 		}
 		t.watch(e, nil)

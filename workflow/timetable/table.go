@@ -161,12 +161,8 @@ func (t *Table) set(e *entry, status workflow.OccurrenceStatus, now time.Time) {
 	if e.Status == workflow.OccurrenceWaiting {
 		t.watch(e, nil)
 	}
-	if b := t.job.Backfill; e.Backfill && b.Active() && status.Ended() && !e.Status.Ended() {
-		if status == workflow.OccurrenceSucceeded {
-			b.Succeeded++
-		} else if status != workflow.OccurrenceSkipped {
-			b.Failed++
-		}
+	if status.Ended() && !e.Status.Ended() {
+		t.countInBackfill(e, status)
 	}
 	e.Status, e.Modified, e.changed = status, now, true
 	if !status.Ended() {
