@@ -73,7 +73,8 @@ func (r *scheduleRequest) choose(cmd *cobra.Command, args []string) (ref string,
 		r.selection.Dates = r.from + "::" + r.to
 	}
 	// A flag counts even if it is empty, so that an unset variable in a script does not reach the whole schedule.
-	given := cmd.Flags().Changed
+	// The --status of a command for whole schedules means something else.
+	given := func(flag string) bool { return r.onSome != nil && cmd.Flags().Changed(flag) }
 	switch some = len(numbers) > 0 || given("from") || given("to") || given("status") || given("coordinator"); {
 	case some && r.onSome == nil:
 		err = usagef("%s is for a whole schedule, not for one occurrence", cmd.Name())
@@ -114,7 +115,12 @@ func (r *scheduleRequest) run(cmd *cobra.Command, b backend, args []string) erro
 
 func verbRequest(verb service.ScheduleVerb) *scheduleRequest {
 	return &scheduleRequest{onAll: func(cmd *cobra.Command, b backend, ref string) (*workflow.ScheduleJob, error) {
-		return b.ControlSchedule(cmd.Context(), ref, verb)
+		job, err := b.ControlSchedule(cmd.Context(), ref, verb)
+		if err == nil && job.Status.Ended() && (verb == service.ResumeSchedule || verb == service.StartSchedule) {
+			err = fmt.Errorf("%s is %s, and makes no more runs; 'flowd schedule change' can give it a later --end, or the --status RUNNING",
+				job.Name, job.Status)
+		}
+		return job, err
 	}}
 }
 

@@ -31,6 +31,9 @@ func newWorkflowsCommand(g *globals) *cobra.Command {
 				if d.Schedule != nil {
 					row[2] = columns(d.Schedule.Cron, d.Schedule.Timezone)
 				}
+				if d.Schedule != nil && d.Schedule.OnPartition != "" {
+					row[2] = d.Schedule.Frequency()
+				}
 				if d.ScheduleStatus != "" && d.ScheduleStatus != workflow.ScheduleRunning {
 					row[3] = string(d.ScheduleStatus)
 				}

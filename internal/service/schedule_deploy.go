@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"flowd/workflow"
@@ -22,13 +24,39 @@ func (s *Service) predecessor(ctx context.Context, a *app.Application) (*workflo
 		switch {
 		case job.Kind != kind || job.Status.Ended():
 		case s.sameApp(job.AppPath, appPath) && job.BundleID == "" && (a.Bundle != nil || job.Start.Before(a.Schedule.End) && a.Schedule.Start.Before(job.End)):
-			return &job, nil, nil
+			warnings, err := s.otherProperties(ctx, job, a)
+			return &job, warnings, err
 		default:
 			warnings = append(warnings, workflow.Problem{Message: fmt.Sprintf(
 				"the %s %s has the same name and goes on; if this one replaces it, end it with 'flowd schedule kill %[2]s'", kind, job.ID)})
 		}
 	}
 	return nil, warnings, err
+}
+
+// otherProperties warns of an update with other properties, which may have been meant as a second job of one application.
+func (s *Service) otherProperties(ctx context.Context, job workflow.ScheduleJob, a *app.Application) ([]workflow.Problem, error) {
+	earlier, err := s.originOf(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	var submitted map[string]string
+	if a.Bundle != nil {
+		submitted = a.Bundle.Submitted
+	} else {
+		submitted = a.Schedule.Submitted
+	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(submitted)), maps.Keys(earlier.submitted))
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return submitted[name] == earlier.submitted[name] || name == workflow.UserProperty || strings.HasSuffix(name, ".application.path")
+	})
+	if len(names) == 0 {
+		return nil, nil
+	}
+	slices.Sort(names)
+	return []workflow.Problem{{Message: fmt.Sprintf(
+		"this replaces the job %s, whose properties differ in %s; to have both, deploy the earlier properties again, and then these with --new",
+		job.ID, strings.Join(slices.Compact(names), ", "))}}, nil
 }
 
 // deploySchedule starts a coordinator or a bundle, or updates an earlier one.
