@@ -18,7 +18,7 @@ const maxSearchedFile = 256 << 10
 // credentialEndings end the names of properties and options that hold credentials, once punctuation is left out.
 var credentialEndings = []string{
 	"password", "passwd", "pwd", "passphrase", "secret", "token", "authorization",
-	"apikey", "accesskey", "secretkey", "privatekey", "accountkey",
+	"apikey", "accesskey", "secretkey", "privatekey", "accountkey", "webhook", "webhookurl",
 }
 
 // IsCredentialName reports whether a property, variable or header is named like a password or a key.
@@ -117,7 +117,7 @@ func credentialsInXML(text string) (found []string) {
 // mayNameCredential spares most lines the patterns.
 func mayNameCredential(line string) bool {
 	line = strings.ToLower(line)
-	return slices.ContainsFunc([]string{"pass", "pwd", "secret", "token", "key"}, func(part string) bool { return strings.Contains(line, part) })
+	return slices.ContainsFunc([]string{"pass", "pwd", "secret", "token", "key", "webhook"}, func(part string) bool { return strings.Contains(line, part) })
 }
 
 // Credentials finds the passwords in an action, other than those in texts that are yet to be evaluated.
@@ -168,7 +168,15 @@ func (w *Workflow) FindCredentials() {
 			found = append(found, param.Default.Value)
 		}
 	}
+	// Whoever has a webhook's URL can post to it.
+	addWebhook := func(sla *SLA) {
+		if sla != nil && !sla.Webhook.Template {
+			found = append(found, sla.Webhook.Value)
+		}
+	}
+	addWebhook(w.SLA)
 	for i := range w.Steps {
+		addWebhook(w.Steps[i].SLA)
 		if action := w.Steps[i].Action; action != nil {
 			found = append(found, action.Credentials()...)
 		}

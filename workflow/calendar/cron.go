@@ -54,6 +54,8 @@ func (c *Cron) parse(fields []string) (err error) {
 		return errors.New("give the zone as the schedule's timezone")
 	case slices.Contains(fields, "?"):
 		return errors.New("? belongs to Quartz's cron, which numbers weekdays differently; here use *, and 0 or 7 for Sunday")
+	case quartzOnly(fields):
+		return errors.New("L, W and # belong to Quartz's cron, which only a coordinator takes; here list the days, as in 1-7 or mon")
 	case len(fields) == 5 || len(fields) == 6:
 		fields[len(fields)-1] = sundayAsZero(fields[len(fields)-1])
 	case len(fields) != 1 || fields[0][0] != '@':
@@ -69,6 +71,11 @@ func (c *Cron) parse(fields []string) (err error) {
 		return errors.New("there is no such day, so it would never fire")
 	}
 	return nil
+}
+
+// quartzOnly reports whether a day field has Quartz's L, W or #, which wed does not count as.
+func quartzOnly(fields []string) bool {
+	return len(fields) >= 5 && strings.ContainsAny(fields[len(fields)-3]+strings.ReplaceAll(fields[len(fields)-1], "wed", ""), "lw#")
 }
 
 // sundayAsZero rewrites the weekday 7, which standard cron allows and the parser does not.

@@ -46,6 +46,11 @@ func TestNext(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	for cron, quartz := range map[string]bool{"0 0 L * *": true, "0 0 15W * *": true, "0 0 0 * * 2#1": true, "0 0 * * 6L": true, "0 0 * JUL WED": false} {
+		if _, err := Parse(cron, ""); (err != nil) != quartz || quartz && !strings.Contains(err.Error(), "Quartz") {
+			t.Errorf("%q: got %v", cron, err)
+		}
+	}
 	for _, cron := range []string{"", "daily", "@sometimes", "* * * *", "60 * * * *", "0 0 30 2 *", "0 0 2 ? * 1", "0 0 L * *", "@every 1ms", "TZ=UTC", "TZ=UTC 0 0 * * *", ", * * * *"} {
 		if _, err := Parse(cron, ""); !errors.Is(err, ErrCron) {
 			t.Errorf("%q: got %v", cron, err)
