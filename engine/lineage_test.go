@@ -60,6 +60,7 @@ func TestRecordsTellWhatWasReadAndWritten(t *testing.T) {
 		{"TRUNCATE TABLE out PARTITION (dt='n')", "delete out [dt=n] 1"},
 		{"CREATE TEMPORARY TABLE tmp AS SELECT 1 AS n; CREATE TABLE made AS SELECT * FROM tmp", "define made [] 0; overwrite made [] 0"},
 		{"ALTER TABLE made RENAME TO kept", "read made [] 0; overwrite kept [] 0; delete made [] 0"},
+		{"CREATE TABLE empty (n INT)", "create empty [] 0; define empty [] 0"},
 		{"DROP TABLE kept", "delete kept [] 0"},
 	} {
 		got := f.run(c.script)

@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"flowd/internal/display"
 	"flowd/web/layout"
@@ -36,6 +37,9 @@ type graphNode struct {
 	Card bool
 	// URL is empty for a step that has nothing to show.
 	URL string
+	// Icon stands in for the status of what is no step, and Current marks the page's own subject.
+	Icon    string
+	Current bool
 }
 
 type graphEdge struct {
@@ -52,7 +56,6 @@ func newGraph(definition *workflow.Workflow, run *workflow.Run, onPage map[strin
 		records[run.Steps[i].Name] = &run.Steps[i]
 	}
 	var g graph
-	var sizes []layout.Size
 	var edges []layout.Edge
 	index := definition.Index()
 	for i := range definition.Steps {
@@ -67,11 +70,21 @@ func newGraph(definition *workflow.Workflow, run *workflow.Run, onPage map[strin
 		} else if record.Status != "" {
 			node.URL = stepURL(run.ID, key)
 		}
-		g.Nodes, sizes = append(g.Nodes, node), append(sizes, node.Size)
+		g.Nodes = append(g.Nodes, node)
 		for _, edge := range step.Edges {
 			edges = append(edges, layout.Edge{From: i, To: index[edge.To]})
 			g.Edges = append(g.Edges, graphEdge{On: edge.On, Taken: taken(edge, record)})
 		}
+	}
+	g.arrange(edges)
+	return g
+}
+
+// arrange places the nodes, and leads each of g.Edges between those that edges names.
+func (g *graph) arrange(edges []layout.Edge) {
+	sizes := make([]layout.Size, len(g.Nodes))
+	for i := range g.Nodes {
+		sizes[i] = g.Nodes[i].Size
 	}
 	drawing := layout.Arrange(sizes, edges)
 	for i, corner := range drawing.Nodes {
@@ -83,7 +96,19 @@ func newGraph(definition *workflow.Workflow, run *workflow.Run, onPage map[strin
 	}
 	g.Width, g.Height = drawing.Width+2*graphMargin, drawing.Height+2*graphMargin
 	g.ViewBox = fmt.Sprintf("%d %d %d %d", -graphMargin, -graphMargin, g.Width, g.Height)
-	return g
+}
+
+func shortLabel(name string) string {
+	if label := []rune(name); len(label) > maxLabel {
+		return string(label[:maxLabel-1]) + "…"
+	}
+	return name
+}
+
+func labelWidth(label string) int { return utf8.RuneCountInString(label) * characterWidth }
+
+func cardSize(node graphNode) layout.Size {
+	return layout.Size{Width: max(cardMinWidth, labelWidth(node.Label)+44, len(node.Detail)*6+40), Height: cardHeight}
 }
 
 func newGraphNode(step *workflow.Step, record *workflow.StepRun) graphNode {
@@ -91,16 +116,12 @@ func newGraphNode(step *workflow.Step, record *workflow.StepRun) graphNode {
 	if step.Kind == workflow.StartStep {
 		node.Label = "start"
 	}
-	label := []rune(node.Label)
-	if len(label) > maxLabel {
-		label = append(label[:maxLabel-1], '…')
-	}
-	node.Label = string(label)
+	node.Label = shortLabel(node.Label)
 	if !hasCard(step.Kind) {
 		if step.Kind == workflow.KillStep && record.Status == workflow.StepSucceeded {
 			node.Status = workflow.StepKilled
 		}
-		node.Size = layout.Size{Width: len(label)*characterWidth + 24, Height: pillHeight}
+		node.Size = layout.Size{Width: labelWidth(node.Label) + 24, Height: pillHeight}
 		return node
 	}
 	node.Card = true
@@ -114,7 +135,7 @@ func newGraphNode(step *workflow.Step, record *workflow.StepRun) graphNode {
 	if elapsed := display.Elapsed(record.Started, record.Ended); elapsed != "" {
 		node.Detail += " · " + elapsed
 	}
-	node.Size = layout.Size{Width: max(cardMinWidth, len(label)*characterWidth+44, len(node.Detail)*6+40), Height: cardHeight}
+	node.Size = cardSize(node)
 	return node
 }
 

@@ -43,6 +43,8 @@ type tablePage struct {
 	Sample workflow.ResultRows
 	// Unreadable says why there is no sample.
 	Unreadable string
+
+	Lineage *lineageView
 }
 
 func (d *dashboard) table(w http.ResponseWriter, r *http.Request) (err error) {
@@ -59,6 +61,8 @@ func (d *dashboard) table(w http.ResponseWriter, r *http.Request) (err error) {
 				page.Files, page.Bytes = page.Files+partition.Size.Files, page.Bytes+partition.Size.Bytes
 			}
 		}
+	case "lineage":
+		page.Lineage, err = d.lineage(r, name)
 	case "sample":
 		if page.Sample, err = d.service.SampleRows(r.Context(), name); errors.Is(err, service.ErrConflict) {
 			page.Unreadable, err = strings.TrimPrefix(err.Error(), service.ErrConflict.Error()+": "), nil

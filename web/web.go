@@ -43,6 +43,7 @@ func Mount(router chi.Router, svc *service.Service, guard *auth.Guard, logger *s
 			"/insights":                          d.insights,
 			"/tables":                            d.tables,
 			"/tables/{database}/{table}":         d.table,
+			"/repairs/{id}":                      d.repair,
 			"/admin":                             d.pools,
 			"/admin/tokens":                      d.tokens,
 			"/admin/audit":                       d.audit,

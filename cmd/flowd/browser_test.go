@@ -113,6 +113,7 @@ func TestDashboardInABrowser(t *testing.T) {
 	b.startAndWatch(gate)
 	b.findAndRerunTheStrictFailure(gate)
 	b.backfill()
+	b.rerunDownstream()
 	b.manageAToken()
 	b.switchZoneAndTheme()
 

@@ -107,3 +107,23 @@ steps: {build: {hive: {query: %q}}}`, stage.name, day(0), day(days), stage.query
 		t.Errorf("the lineage of the repaired day's report is %+v", written)
 	}
 }
+
+func (b browser) rerunDownstream() {
+	for _, definition := range []string{
+		`{name: fill, steps: {a: {hive: {query: "CREATE TABLE a (n INT) PARTITIONED BY (k STRING); CREATE TABLE b (n INT); INSERT INTO a PARTITION (k='<i>/&') VALUES (1)"}}}}`,
+		`{name: copy, steps: {a: {hive: {query: "INSERT OVERWRITE TABLE b SELECT n FROM a WHERE k = '<i>/&'"}}}}`,
+	} {
+		run, err := b.server.Submit(b.Context(), service.SubmitRequest{Source: service.Source{Definition: definition}})
+		check(b.T, err)
+		_, err = b.server.Wait(b.Context(), run.ID)
+		check(b.T, err)
+	}
+	b.visit("/tables/default/a?view=partitions")
+	b.click("a.row")
+	b.sees("#graph .node", "default.b")
+	b.sees("td", "k=<i>/&")
+	b.sees("#downstream", "copy")
+	b.click("#rerun-downstream")
+	b.click("#yes")
+	b.sees("#reruns .status", "SUCCEEDED")
+}

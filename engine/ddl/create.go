@@ -35,7 +35,7 @@ func (e Executor) createTable(ctx context.Context, s *syntax.CreateTable) error 
 		}
 		// Such a script cannot run twice without dropping the table first, so it always starts with no rows.
 		if c.AddTable(t); t.Kind == catalog.Managed && !s.IfNotExists {
-			c.Note(t, "", lineage.Delete)
+			c.Note(t, "", lineage.Create)
 		}
 		return c.MakeFolder(t.Location)
 	})

@@ -115,7 +115,7 @@ func (s *Scan) restrict(region lineage.Region, operator string, key, bound Expr)
 		return false
 	case plainText(stored) && compared.Kind == types.String, stored.Kind == types.Date && compared.Kind == types.Date:
 	case plainText(stored) && compared.Kind == types.Date:
-		upper, exact = value+"~", false // a time may follow the date
+		upper, exact = value+lineage.AnyTime, false
 	case stored.IsInteger() && compared.IsInteger() && compared.Bits() >= stored.Bits():
 		r.Numeric = true
 	case (stored.IsInteger() || plainText(stored)) && compared.Kind == types.Double:

@@ -16,6 +16,8 @@ const (
 	Overwrite Mode = "overwrite"
 	Append    Mode = "append"
 	Delete    Mode = "delete"
+	// Create makes a table that is certain to have no rows.
+	Create Mode = "create"
 	// Attach points the table or a partition at files that something else wrote.
 	Attach Mode = "attach"
 	// Define changes the catalog and no rows.
@@ -23,7 +25,7 @@ const (
 )
 
 // Replaces reports whether nothing is left of the rows that were there.
-func (m Mode) Replaces() bool { return m == Overwrite || m == Delete }
+func (m Mode) Replaces() bool { return m == Overwrite || m == Delete || m == Create }
 
 // The limits that keep a record small, however many partitions its statement touches.
 const (

@@ -21,6 +21,9 @@ type Range struct {
 	Numeric bool `json:"numeric,omitempty"`
 }
 
+// AnyTime, after a date as an upper bound, takes in the texts in which a time follows that date.
+const AnyTime = "~"
+
 // Exactly is the range of one value.
 func Exactly(key, value string) Range { return Range{Key: key, From: value, To: value} }
 

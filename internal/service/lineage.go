@@ -143,7 +143,7 @@ func (h *history) latest(table string, regions []lineage.Region, writes bool) ([
 			Table: table, Region: region, Writes: writes, NewestFirst: true, Limit: shownTouches,
 			// Making the table wrote none of its partitions.
 			Keep: func(t *repair.Touch) bool {
-				return (t.Mode != lineage.Define || region.Whole()) && (t.Filter == nil || h.Admits(t.Filter, region))
+				return (t.Mode != lineage.Define && t.Mode != lineage.Create || region.Whole()) && (t.Filter == nil || h.Admits(t.Filter, region))
 			},
 		})
 		if err != nil {

@@ -4,6 +4,7 @@ package repair
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"flowd/internal/lineage"
@@ -63,11 +64,13 @@ func place(table string, region lineage.Region) string {
 
 // Partitions tells people which ones the touch is about.
 func (t *Touch) Partitions() string {
-	text := cmp.Or(t.Region.String(), "all")
-	if t.Filter != nil {
-		text += " where " + t.Filter.Text
+	switch {
+	case t.Filter == nil:
+		return cmp.Or(t.Region.String(), "all")
+	case t.Region.Whole():
+		return "where " + t.Filter.Text
 	}
-	return text
+	return "some of " + strings.ReplaceAll(t.Region.String(), lineage.AnyTime, "")
 }
 
 // Fills reports whether the touch gives its region rows. One that only removes rows has no dependants: rerunning

@@ -122,7 +122,7 @@ func (p *planner) changedInputs(j *job) (warnings []string, err error) {
 			return nil, err
 		}
 		for _, t := range found {
-			verb := map[lineage.Mode]string{lineage.Overwrite: "overwritten", lineage.Delete: "deleted"}[t.Mode]
+			verb := map[lineage.Mode]string{lineage.Overwrite: "overwritten", lineage.Delete: "deleted", lineage.Create: "made anew"}[t.Mode]
 			if warning := fmt.Sprintf("its input %s has since been %s by %s", t.Place(), verb, t.RunID); !slices.Contains(warnings, warning) {
 				warnings = append(warnings, warning)
 			}

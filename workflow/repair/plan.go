@@ -177,11 +177,11 @@ func cleared(touches []Touch, t *Touch, region lineage.Region) bool {
 	})
 }
 
-// outputs gives a job's last change of each place, among those of some modes.
-func (j *job) outputs(modes ...lineage.Mode) (last []*Touch) {
+// replaced gives, for each place whose rows a job replaces, the last change that does.
+func (j *job) replaced() (last []*Touch) {
 	seen := map[string]bool{}
 	for i := len(j.touches) - 1; i >= 0; i-- {
-		if t := &j.touches[i]; slices.Contains(modes, t.Mode) && !seen[t.Place()] {
+		if t := &j.touches[i]; t.Mode.Replaces() && !seen[t.Place()] {
 			seen[t.Place()], last = true, append(last, t)
 		}
 	}
@@ -195,7 +195,7 @@ func (p *planner) expand(j *job) error {
 			return err
 		}
 	}
-	for _, write := range j.outputs(lineage.Overwrite, lineage.Delete) {
+	for _, write := range j.replaced() {
 		if err := p.restore(j, write); err != nil {
 			return err
 		}

@@ -84,7 +84,7 @@ func (p *planner) supply(read *Touch) error {
 func (p *planner) takeTurns() {
 	writes := map[string][]*Touch{}
 	for _, j := range p.jobs {
-		for _, write := range j.outputs(lineage.Overwrite, lineage.Delete) {
+		for _, write := range j.replaced() {
 			writes[write.Place()] = append(writes[write.Place()], write)
 		}
 	}
