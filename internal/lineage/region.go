@@ -21,7 +21,7 @@ type Range struct {
 	Numeric bool `json:"numeric,omitempty"`
 }
 
-// AnyTime, after a date as an upper bound, takes in the texts in which a time follows that date.
+// AnyTime ends a date that is an upper bound, to take in the texts in which a time follows that date.
 const AnyTime = "~"
 
 // Exactly is the range of one value.
