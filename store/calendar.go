@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"strings"
 
 	"flowd/workflow"
 )
@@ -18,10 +19,12 @@ func (s *Store) CountOccurrences(ctx context.Context, scheduleID string, spans [
 	return read(ctx, s, func(c *session) (counts [][]StatusCount, err error) {
 		counts = make([][]StatusCount, len(spans))
 		for i := 0; i < len(spans) && err == nil; i++ {
-			// The expression keeps to the index of times, which has the day in one piece.
+			var where conditions
+			where.add("schedule = $%d", scheduleID)
+			anyOf(&where, "status", workflow.OccurrenceStatuses) // leads to the index in which nothing has to be sorted
+			where.within("nominal", spans[i])
 			counts[i], err = collect(c, func(rows *sql.Rows, n *StatusCount) error { return rows.Scan(&n.Status, &n.Count) },
-				`SELECT status || '', count(*) FROM occurrences WHERE schedule = $1 AND nominal BETWEEN $2 AND $3 GROUP BY status || ''`,
-				scheduleID, spans[i].From.UnixMilli(), spans[i].To.UnixMilli())
+				"SELECT status, count(*) FROM occurrences WHERE "+strings.Join(where.terms, " AND ")+" GROUP BY status", where.args...)
 		}
 		return counts, err
 	})

@@ -34,8 +34,8 @@ type day struct {
 	StretchFrom, StretchTo string
 }
 
-// chooseMonth reads the month and the range from a page's address.
-func chooseMonth(f frame, job *workflow.ScheduleJob) (m month, err error) {
+// chooseMonth reads the month and the range from a page's address. Without either, the month is that of latest.
+func chooseMonth(f frame, job *workflow.ScheduleJob, latest time.Time) (m month, err error) {
 	if m.zone, err = calendar.JavaZone(cmp.Or(job.Timezone, "UTC")); err != nil {
 		return m, err
 	}
@@ -46,10 +46,6 @@ func chooseMonth(f frame, job *workflow.ScheduleJob) (m month, err error) {
 		}
 	}
 	m.From, m.To = min(m.From, m.To), max(m.From, m.To)
-	latest := time.Now()
-	if job.NextTime.IsZero() && !job.End.IsZero() && job.End.Before(latest) {
-		latest = job.End.Add(-time.Second)
-	}
 	shown := cmp.Or(f.Query.Get("month"), cmp.Or(m.To, m.date(latest))[:len(monthLayout)])
 	if m.First, err = time.Parse(monthLayout, shown); err != nil {
 		return m, &workflow.Problem{Message: fmt.Sprintf("%q is not a month such as 2024-03", shown)}

@@ -26,7 +26,7 @@ func TestTimelineSeparatesWaitingFromRunning(t *testing.T) {
 }
 
 func TestCalendarDaysAreThoseOfTheSchedule(t *testing.T) {
-	m, err := chooseMonth(frame{Query: url.Values{"from": {"2024-03-31"}, "to": {"2024-03-30"}}}, &workflow.ScheduleJob{Timezone: "Europe/Berlin"})
+	m, err := chooseMonth(frame{Query: url.Values{"from": {"2024-03-31"}, "to": {"2024-03-30"}}}, &workflow.ScheduleJob{Timezone: "Europe/Berlin"}, time.Now())
 	if err != nil {
 		t.Fatal(err)
 	}

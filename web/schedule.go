@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"flowd/internal/service"
 	"flowd/workflow"
@@ -91,7 +92,17 @@ func (d *dashboard) schedule(w http.ResponseWriter, r *http.Request) error {
 
 func (d *dashboard) readTimes(r *http.Request, page *schedulePage) (err error) {
 	ctx := r.Context()
-	if page.Month, err = chooseMonth(page.frame, page.ScheduleJob); err != nil {
+	latest := time.Now()
+	if page.NextTime.Before(latest) { // it has ended, or is catching up
+		last, err := d.service.Schedule(ctx, page.ID, service.OccurrenceFilter{Window: service.Window{Limit: 1}})
+		if err != nil {
+			return err
+		}
+		if len(last.Occurrences) > 0 {
+			latest = last.Occurrences[0].NominalTime
+		}
+	}
+	if page.Month, err = chooseMonth(page.frame, page.ScheduleJob, latest); err != nil {
 		return err
 	}
 	if err := d.fillMonth(ctx, &page.Month, page.ScheduleJob); err != nil {

@@ -140,6 +140,7 @@ func (d *dashboard) readVersions(ctx context.Context, page *definitionPage) (bef
 		return nil, err
 	}
 	page.Application, page.Version = shown.Application, shown.Version
+	page.Properties = shown.Given
 	page.Versions, err = d.service.Versions(ctx, page.Name, service.Paging{Cursor: page.Query.Get("cursor"), Limit: 12})
 	if err != nil || shown.Version == 1 {
 		return nil, err

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -124,6 +126,22 @@ func TestDashboardInABrowser(t *testing.T) {
 		}
 		t.Errorf("console: %s", message.Text)
 	}
+	b.refuseWhatIsNotOurs() // last, since refusals show in the console
+}
+
+func (b browser) refuseWhatIsNotOurs() {
+	b.until(`document.body.append(Object.assign(document.createElement("script"), {text: "window.ran = true"})) || !window.ran`)
+
+	// Browsers send the cookie from another port of the same host.
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `<html><form method="post" action="%s/api/v1/schedules/daily/resume"><button>Resume</button></form>`, b.server.URL)
+	}))
+	defer elsewhere.Close()
+	b.do(chromedp.Navigate(elsewhere.URL))
+	b.click("button")
+	b.sees("body", "only for requests from the dashboard itself")
+	b.visit("/schedules/daily")
+	b.sees(".title .status", "PAUSED")
 }
 
 func (b browser) startAndWatch(gate string) {

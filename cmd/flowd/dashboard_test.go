@@ -5,6 +5,8 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +18,7 @@ import (
 	"flowd/internal/auth"
 	"flowd/internal/service"
 	"flowd/internal/testserver"
+	"flowd/workflow"
 )
 
 // markup would make an element of its own, if a page let it out of a text or an attribute.
@@ -143,21 +146,52 @@ func TestUsersTextStaysTextOnEveryPage(t *testing.T) {
 	}
 }
 
+var bundleFiles = map[string]string{
+	"bundle.xml": `<bundle-app xmlns="uri:oozie:bundle:0.2" name="all">
+		<coordinator name="days"><app-path>coordinator.xml</app-path></coordinator></bundle-app>`,
+	"coordinator.xml": `<coordinator-app xmlns="uri:oozie:coordinator:0.4" name="days" frequency="${coord:days(1)}"
+		start="2024-03-01T00:00Z" end="2024-03-02T00:00Z" timezone="PST">
+		<action><workflow><app-path>parent</app-path></workflow></action></coordinator-app>`,
+	"parent/workflow.yaml": "name: parent\nsteps: {call: {sub-workflow: {app: child.yaml}}}",
+	"parent/child.yaml":    "name: child\nsteps: {each: {for_each: [a, b], shell: {command: [test, '${item}', =, a]}}}",
+}
+
+func TestABundleLeadsToTheCauseInASubWorkflow(t *testing.T) {
+	t.Parallel()
+	server, dir := startServer(t, t.TempDir()), t.TempDir()
+	check(t, os.Mkdir(filepath.Join(dir, "parent"), 0o700))
+	for name, text := range bundleFiles {
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	_, err := server.Deploy(t.Context(), service.Source{App: dir})
+	check(t, err)
+	awaitSchedule(t, server, "all", func(job *workflow.ScheduleJob) bool { return job.Status.Ended() })
+	wantPages(t, crawl(t, server, server.Token), [][2]string{
+		{"/schedules/.*-B", "days"}, {`/schedules/.*-B\?view=definition`, "<bundle-app"}, {"/schedules/.*-C", "February 2024"}, {"/schedules/.*-C", "29✕"},
+		{"/runs/[^/]*", "Step each[2] of the sub-workflow child failed"}, {"/workflows/child/definition", "for_each"},
+	})
+}
+
+func awaitSchedule(t *testing.T, server *testserver.Server, name string, reached func(*workflow.ScheduleJob) bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		job, err := server.Schedule(t.Context(), name, service.OccurrenceFilter{})
+		if check(t, err); reached(job) {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("the schedule stays as %+v", job)
+		}
+	}
+}
+
 func TestDemoShowsEveryKindOfTrouble(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
 	server, err := testserver.Start("flowd", data, t.Output(), "--demo")
 	check(t, err)
 	t.Cleanup(func() { check(t, server.Stop()) })
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		job, err := server.Schedule(t.Context(), "daily-sales", service.OccurrenceFilter{})
-		if check(t, err); job.Backfill != nil && job.Backfill.Succeeded > 0 {
-			break
-		}
-		if time.Now().After(deadline) {
-			t.Fatal("the demo does not reach its backfill")
-		}
-	}
+	awaitSchedule(t, server, "daily-sales", func(job *workflow.ScheduleJob) bool { return job.Backfill != nil })
 	pages := map[string]string{}
 	for _, path := range []string{"/", "/insights", "/workflows/nightly"} {
 		_, _, body := request(t, server, server.Token, http.MethodGet, path, "")

@@ -64,7 +64,7 @@ func Play(ctx context.Context, svc *service.Service, dir string) error {
 		named("top-orders", nil),
 		named("sync-crm", map[string]string{"object": "contacts"}), named("sync-crm", nil),
 		named("sales-audit", nil), named("sales-audit", nil), named("sales-audit", nil),
-		named("sales-audit", map[string]string{"samples": "300000"}),
+		named("sales-audit", map[string]string{"samples": "200000"}),
 		named("nightly", nil),
 		{Source: service.Source{App: filepath.Join(dir, "daily-sales-oozie")}},
 	} {

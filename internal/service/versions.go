@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -44,6 +45,8 @@ func (s *Service) Application(ctx context.Context, id string) (Application, erro
 type WorkflowVersion struct {
 	workflow.Deployment
 	Application
+	// Given are those of the Properties that were set at deployment, and so take the place of defaults.
+	Given map[string]string `json:"given,omitempty"`
 }
 
 // Workflow gives one version of a deployed workflow, or the latest for 0.
@@ -62,7 +65,13 @@ func (s *Service) Workflow(ctx context.Context, name string, version int) (Workf
 	if err != nil {
 		return WorkflowVersion{}, err
 	}
-	return WorkflowVersion{deployment, applicationOf(wf.Shown())}, nil
+	app := applicationOf(wf.Shown())
+	given := maps.Clone(app.Properties)
+	maps.DeleteFunc(given, func(name, _ string) bool {
+		_, submitted := wf.Submitted[name]
+		return !submitted
+	})
+	return WorkflowVersion{deployment, app, given}, nil
 }
 
 // VersionPage is a part of the list of a workflow's versions.

@@ -34,8 +34,8 @@ CREATE TABLE occurrences (
     record   TEXT NOT NULL,
     PRIMARY KEY (schedule, number)
 );
-CREATE INDEX occurrences_by_time ON occurrences (schedule, nominal, number, status);
-CREATE INDEX occurrences_by_status ON occurrences (schedule, status, nominal);
+CREATE INDEX occurrences_by_time ON occurrences (schedule, nominal, number);
+CREATE INDEX occurrences_by_status ON occurrences (schedule, status, nominal, number);
 CREATE INDEX occurrences_open ON occurrences (schedule) WHERE NOT ended;
 
 CREATE TABLE slas (
@@ -49,6 +49,8 @@ CREATE TABLE slas (
 );
 CREATE INDEX slas_by_parent ON slas (parent, nominal);
 CREATE INDEX slas_by_name ON slas (name, nominal);
+CREATE INDEX slas_by_name_and_status ON slas (name, status, nominal);
+CREATE INDEX slas_by_status ON slas (status, nominal);
 CREATE INDEX slas_by_time ON slas (nominal);
 CREATE INDEX slas_by_due ON slas (due) WHERE due IS NOT NULL;
 
