@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -76,7 +77,11 @@ func (s *Store) Occurrences(ctx context.Context, scheduleID string, f Occurrence
 	if f.LastNumber > 0 {
 		where.add("number <= $%d", f.LastNumber)
 	}
-	return readPage[workflow.Occurrence](ctx, s, "occurrences", where, f.Window, "nominal", "number")
+	order := "nominal"
+	if len(f.Statuses) > 1 && !slices.ContainsFunc(f.Statuses, workflow.OccurrenceStatus.Ended) {
+		order += " + 0" // the few that are open are sorted, instead of being looked for among all times
+	}
+	return readPage[workflow.Occurrence](ctx, s, "occurrences", where, f.Window, order, "number")
 }
 
 // SLAs reads a page of SLA records by their nominal times, and counts all that pass the filter.
