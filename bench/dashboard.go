@@ -75,18 +75,11 @@ var dashboardViews = []struct{ work, path string }{
 
 // dashboardPages times each page, at random places, on a server with a million runs.
 func dashboardPages(l *lab) (rows []row, err error) {
-	data, err := l.freshFolder()
+	server, data, err := serveStoredRuns(l)
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(data)
-	if err := storeRuns(l, data); err != nil {
-		return nil, err
-	}
-	server, err := testserver.Start(l.flowd, data, os.Stderr)
-	if err != nil {
-		return nil, err
-	}
 	defer server.Stop() //nolint:errcheck // the figures are taken by then
 	if err := storeSummaries(server, data); err != nil {
 		return nil, err

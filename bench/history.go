@@ -77,20 +77,24 @@ func storeRuns(l *lab, data string) error {
 	return errors.Join(err, db.Close())
 }
 
+// serveStoredRuns starts a server on a fresh data folder that holds a million runs.
+func serveStoredRuns(l *lab) (server *testserver.Server, data string, err error) {
+	if data, err = l.freshFolder(); err == nil {
+		err = storeRuns(l, data)
+	}
+	if err == nil {
+		server, err = testserver.Start(l.flowd, data, os.Stderr)
+	}
+	return server, data, err
+}
+
 // history times each kind of read, at random places, and then submissions, on a server with a million runs.
 func history(l *lab) (rows []row, err error) {
-	data, err := l.freshFolder()
+	server, data, err := serveStoredRuns(l)
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(data)
-	if err := storeRuns(l, data); err != nil {
-		return nil, err
-	}
-	server, err := testserver.Start(l.flowd, data, os.Stderr)
-	if err != nil {
-		return nil, err
-	}
 	defer server.Stop() //nolint:errcheck // the figures are taken by then
 	token, err := server.CreateToken(context.Background(), service.TokenRequest{Name: "bench", Role: auth.Admin})
 	if err != nil {
