@@ -195,6 +195,7 @@ func (c *compilation) findTables(ctx context.Context, p *parts) bool {
 
 // assumeDatabase makes a database that no script has made, and reports whether it had to.
 func (c *compilation) assumeDatabase(ctx context.Context, name string) bool {
+	c.inheritDatabase(ctx, name)
 	if _, err := c.warehouse.Database(ctx, name); err == nil {
 		return false
 	}
@@ -209,6 +210,9 @@ func (c *compilation) makeWay(ctx context.Context, statement syntax.Statement) {
 		return
 	}
 	name := c.nameOf(create.Name)
+	if create.IfNotExists && c.compiler.inherited[name] != 0 { // Then the real table would still be there.
+		return
+	}
 	if past := c.compiler.tables[name]; past != nil && past.unit != c.unit.ID && !c.unit.Follows(past.unit) {
 		c.remade[name] = c.ddl().Run(ctx, &syntax.DropTable{Name: create.Name, IfExists: true}, nil) == nil
 	}
@@ -219,6 +223,10 @@ func (c *compilation) define(ctx context.Context, p *parts, done bool) {
 	for _, drop := range p.drops {
 		name := c.nameOf(drop)
 		past := c.compiler.tables[name]
+		if past == nil && c.compiler.inherited[name] != 0 {
+			past = &history{unit: c.unit.ID}
+			c.compiler.tables[name] = past
+		}
 		if past != nil {
 			past.opaque = !done
 		}
@@ -226,6 +234,9 @@ func (c *compilation) define(ctx context.Context, p *parts, done bool) {
 		c.dropped[name] = done && (past == nil || !past.temporary)
 	}
 	for _, written := range p.defines {
+		if p.keeps && c.isInherited(ctx, written) {
+			continue
+		}
 		name := c.nameOf(written)
 		delete(c.dropped, name)
 		past := c.compiler.tables[name]
@@ -257,6 +268,12 @@ func (c *compilation) obscureNamed() {
 	text := strings.TrimSpace(code.String())
 	if slices.ContainsFunc([]string{"select", "insert", "with", "from"}, func(verb string) bool { return strings.HasPrefix(text, verb) }) {
 		return
+	}
+	c.compiler.obscure = append(c.compiler.obscure, text)
+	for name, id := range c.compiler.inherited {
+		if id != 0 && c.compiler.tables[name] == nil && strings.Contains(text, name.Table) {
+			c.compiler.tables[name] = &history{unit: c.unit.ID, shared: true}
+		}
 	}
 	for name, past := range c.compiler.tables {
 		past.opaque = past.opaque || strings.Contains(text, name.Table)

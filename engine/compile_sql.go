@@ -45,6 +45,7 @@ func (c *compilation) sql(ctx context.Context) {
 			c.noteAt(Doubtful, TopicVariable, reference.Offset, "no variable "+reference.Name+" is set, so this stays as text")
 		}
 	}
+	c.inherit(ctx, node, parts)
 	c.describe(ctx, node)
 	c.noteReserved(bare)
 	functionsKnown := c.findFunctions(parts)
@@ -65,7 +66,7 @@ func (c *compilation) sql(ctx context.Context) {
 	if err != nil && st.record.Plan == "" {
 		st.record.Plan, st.record.PlanReason = evidentPlan(node)
 	}
-	c.define(ctx, parts, err == nil || c.judge(err, parts))
+	c.define(ctx, parts, err == nil || c.judge(err, parts, c.altersInherited(ctx, node, parts)))
 }
 
 func (c *compilation) run(ctx context.Context, node syntax.Statement) error {
@@ -157,7 +158,8 @@ func (c *compilation) unchecked() {
 }
 
 // judge reports a failure as surely as it is known. It tells whether the catalog is as a run would leave it.
-func (c *compilation) judge(err error, parts *parts) (intact bool) {
+// mayBeDone says that an earlier run of the statement may be the cause.
+func (c *compilation) judge(err error, parts *parts, mayBeDone bool) (intact bool) {
 	fault, _ := errors.AsType[*diag.Error](err)
 	if fault == nil {
 		fault = &diag.Error{}
@@ -177,7 +179,7 @@ func (c *compilation) judge(err error, parts *parts) (intact bool) {
 		c.fault(Outside, TopicTable, err)
 	case c.guessed(), HasStandIn(c.st.text.Value) && (topic != TopicColumn || HasStandIn(err.Error())):
 		c.unchecked()
-	case clash && !c.owns(parts), !c.trusts(parts), c.unsure && topic != TopicColumn:
+	case mayBeDone, clash && !c.owns(parts), !c.trusts(parts), c.unsure && topic != TopicColumn:
 		c.fault(Doubtful, topic, err)
 	default:
 		c.fault(Fails, topic, err)

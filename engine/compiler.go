@@ -13,8 +13,8 @@ import (
 )
 
 // Compiler does all that a run does to a script short of reading and writing rows. It keeps what scripts define in a
-// scratch catalog, so a later script knows the tables of an earlier one. It sees none of the user's files or tables,
-// and starts no program. It serves one caller at a time.
+// scratch catalog, so a later script knows the tables of an earlier one. A real table's definition is copied there when
+// it is first named. It sees none of the user's files, and starts no program. It serves one caller at a time.
 type Compiler struct {
 	engine  *Engine
 	scratch warehouse.Scratch
@@ -22,6 +22,16 @@ type Compiler struct {
 	// assumed are the databases that scripts use without making them.
 	assumed map[string]bool
 	used    bool
+
+	basis Basis
+	// inherited has each table that was named, with the ID of the real one's copy or else 0.
+	inherited map[catalog.Name]int64
+	// standing has each database that was named, and false once it is dropped.
+	standing map[string]bool
+	// obscure are the statements that could not be read, and may have changed a table.
+	obscure []string
+	// unread is a failure to copy a definition, until it is reported.
+	unread error
 }
 
 // history is how a table of the scratch catalog came about.
@@ -39,8 +49,9 @@ type history struct {
 // constantMemory bounds the work on an expression that must be constant, which is all that a Compiler evaluates.
 const constantMemory = 128 << 20
 
-// NewCompiler makes a compiler with an empty catalog. confDir, which may be empty, holds hive-site.xml.
-func NewCompiler(ctx context.Context, confDir string) (*Compiler, error) {
+// NewCompiler makes a compiler that starts from the catalog in dataDir, if there is one. confDir holds hive-site.xml.
+// Either may be empty.
+func NewCompiler(ctx context.Context, dataDir, confDir string) (*Compiler, error) {
 	folder, err := os.MkdirTemp("", "flowd-check-")
 	if err == nil {
 		folder, err = filepath.Abs(folder)
@@ -61,15 +72,22 @@ func NewCompiler(ctx context.Context, confDir string) (*Compiler, error) {
 			warehouse: scratch.Warehouse, pool: duck.NewPool(filepath.Join(folder, "spill"), constantMemory), compileOnly: true,
 		},
 		scratch: scratch, tables: map[catalog.Name]*history{}, assumed: map[string]bool{},
+		basis:     Basis{dataDir, map[catalog.Name]*catalog.Table{}, map[string]*catalog.Database{}},
+		inherited: map[catalog.Name]int64{}, standing: map[string]bool{},
 	}, nil
 }
+
+// Basis tells what the findings so far have taken from the real catalog.
+func (c *Compiler) Basis() Basis { return c.basis }
 
 // Reset forgets all that scripts have defined.
 func (c *Compiler) Reset(ctx context.Context) error {
 	if !c.used {
 		return nil
 	}
-	c.used = false
+	c.used, c.obscure = false, nil
+	clear(c.inherited)
+	clear(c.standing)
 	clear(c.tables)
 	clear(c.assumed)
 	return c.scratch.Empty(ctx)
@@ -103,6 +121,9 @@ type Compiled struct {
 	Notes []Note
 	// Writes are the tables whose rows it changes.
 	Writes []Target
+	// Inherited are the tables that it uses as the real catalog has them, and Redefines those that it makes, alters or
+	// drops, as database.table.
+	Inherited, Redefines []string
 	// Paths are the locations that it names, and LocalFiles the local files that it reads.
 	Paths, LocalFiles []string
 }

@@ -26,7 +26,7 @@ func TestAResumedScriptRepeatsNoFileCommand(t *testing.T) {
 
 func TestCompilingRunsNoFileCommand(t *testing.T) {
 	t.Parallel()
-	compiler, err := NewCompiler(t.Context(), "")
+	compiler, err := NewCompiler(t.Context(), "", "")
 	must(t, err)
 	defer func() { must(t, compiler.Close()) }()
 	results, err := compiler.Compile(t.Context(), Unit{Scripts: []Script{{Text: "dfs -ls -C /; !hadoop fs -rm /nope; !hdfs dfs -rm /nope"}}})

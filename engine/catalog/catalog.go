@@ -32,6 +32,11 @@ func OpenScratch(ctx context.Context, file string) (*Catalog, error) {
 	return open(ctx, file, sqlite.OpenScratch)
 }
 
+// OpenReadOnly opens a catalog for a few quick reads. The error matches fs.ErrNotExist if there is none.
+func OpenReadOnly(ctx context.Context, file string) (*Catalog, error) {
+	return open(ctx, file, sqlite.OpenReadOnly)
+}
+
 // Empty removes every table, and every database but the default.
 func (c *Catalog) Empty(ctx context.Context) error {
 	return c.Update(ctx, func(tx *Tx) {

@@ -38,14 +38,15 @@ func Open(ctx context.Context, dataDir string) (*Warehouse, error) {
 	if err := os.MkdirAll(w.ownersDir(), 0o700); err != nil {
 		return nil, err
 	}
-	if w.catalog, err = catalog.Open(ctx, filepath.Join(w.stateDir(), "catalog.db")); err != nil {
+	if w.catalog, err = catalog.Open(ctx, w.catalogFile()); err != nil {
 		return nil, err
 	}
 	return w, nil
 }
 
-func (w *Warehouse) stateDir() string  { return filepath.Join(w.dataDir, "catalog") }
-func (w *Warehouse) ownersDir() string { return filepath.Join(w.stateDir(), "sessions") }
+func (w *Warehouse) stateDir() string    { return filepath.Join(w.dataDir, "catalog") }
+func (w *Warehouse) catalogFile() string { return filepath.Join(w.stateDir(), "catalog.db") }
+func (w *Warehouse) ownersDir() string   { return filepath.Join(w.stateDir(), "sessions") }
 
 // Catalog is for reading what needs no session.
 func (w *Warehouse) Catalog() *catalog.Catalog { return w.catalog }

@@ -20,6 +20,8 @@ import (
 type Options struct {
 	// Mounts are asked which URIs they cover, and for the definitions and scripts that are named by a URI.
 	Mounts vfs.FS
+	// DataDir, which need not exist, has the catalog that the check starts from.
+	DataDir string
 	// ConfDir holds hive-site.xml.
 	ConfDir string
 	// PropertiesFile replaces the properties that are found beside each definition. Params are stronger than either.
@@ -54,6 +56,9 @@ type checker struct {
 	units   []place
 	parents []string
 	opened  int
+	// suspects wait for redefiners, the units that make, alter or drop each table.
+	suspects   []suspect
+	redefiners map[string][]int
 	// guessed says that a schedule was read with times or numbers that are not the real ones.
 	guessed bool
 }
@@ -117,6 +122,7 @@ func Loaded(ctx context.Context, a *app.Application, options Options) (*Report, 
 }
 
 func (c *checker) begin(path string, kind Kind) {
+	c.settle()
 	c.application = &Application{Path: path, Kind: kind}
 	c.report.Applications = append(c.report.Applications, c.application)
 	c.reported, c.secrets, c.units, c.opened, c.guessed = map[key]bool{}, nil, nil, 0, false
@@ -126,7 +132,8 @@ func (c *checker) begin(path string, kind Kind) {
 }
 
 func (c *checker) finish() (*Report, error) {
-	if c.compiler != nil {
+	if c.settle(); c.compiler != nil {
+		c.report.Basis = c.compiler.Basis()
 		c.err = errors.Join(c.err, c.compiler.Close())
 	}
 	if err := errors.Join(c.err, context.Cause(c.ctx)); err != nil {

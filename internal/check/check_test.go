@@ -2,6 +2,7 @@ package check_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,7 +26,13 @@ func must[T any](value T, err error) T {
 
 func run(t testing.TB, paths ...string) *check.Report {
 	t.Helper()
-	report, err := check.Paths(t.Context(), paths, check.Options{Mounts: must(vfs.New(t.TempDir(), nil)).WithUser("ann").WithLocal("/")})
+	return runOn(t, "", paths...)
+}
+
+func runOn(t testing.TB, dataDir string, paths ...string) *check.Report {
+	t.Helper()
+	mounts := must(vfs.New(t.TempDir(), nil)).WithUser("ann").WithLocal("/")
+	report, err := check.Paths(t.Context(), paths, check.Options{Mounts: mounts, DataDir: dataDir})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,6 +53,7 @@ func listed(report *check.Report, root string, severities ...check.Severity) []s
 var mark = regexp.MustCompile(`!(error|needs|warning) (\w+)`)
 
 // TestCases checks each archive as a repository, and wants exactly the findings that its files are marked with.
+// What follows "Catalog:" in its comment has been run before.
 func TestCases(t *testing.T) {
 	for _, name := range must(filepath.Glob("testdata/*.txtar")) {
 		t.Run(filepath.Base(name), func(t *testing.T) {
@@ -64,7 +72,15 @@ func TestCases(t *testing.T) {
 				t.Fatal(err)
 			}
 			slices.Sort(want)
-			report := run(t, root)
+			data := t.TempDir()
+			if _, statements, found := strings.Cut(string(archive.Comment), "Catalog:"); found {
+				execute(t, data, statements)
+			}
+			before := contents(t, data)
+			report := runOn(t, data, root)
+			if !maps.Equal(before, contents(t, data)) {
+				t.Error("the check changed the data folder")
+			}
 			if got := listed(report, root, check.Error, check.Needs, check.Warning); !slices.Equal(got, want) {
 				t.Errorf("got\n%s\nwant\n%s\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"), report.Text(false))
 			}

@@ -52,7 +52,10 @@ func (c *checker) compile(s *session, at place) ([]engine.Compiled, error) {
 			if finding.Severity == Error && s.foreign {
 				finding.Severity, finding.Message = Warning, "if this file is for Hive: "+finding.Message
 			}
-			c.add(d, finding)
+			c.addCompiled(d, finding, s.ID, st)
+		}
+		for _, table := range st.Redefines {
+			c.redefiners[table] = append(c.redefiners[table], s.ID)
 		}
 		for _, uri := range st.Paths {
 			c.needMount(d, st.Line, uri)
@@ -64,7 +67,7 @@ func (c *checker) compile(s *session, at place) ([]engine.Compiled, error) {
 // openCompiler makes the compiler when the first script needs it, and reports whether there is one.
 func (c *checker) openCompiler() bool {
 	if c.compiler == nil && c.err == nil {
-		c.compiler, c.err = engine.NewCompiler(c.ctx, c.ConfDir)
+		c.compiler, c.err = engine.NewCompiler(c.ctx, c.DataDir, c.ConfDir)
 	}
 	return c.compiler != nil
 }

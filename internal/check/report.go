@@ -93,6 +93,8 @@ type Application struct {
 type Report struct {
 	Files        []*File        `json:"files"`
 	Applications []*Application `json:"-"`
+	// Basis tells whether the real tables are still as the check saw them.
+	Basis engine.Basis `json:"-"`
 }
 
 // Findings lists the findings of some severities.

@@ -31,7 +31,10 @@ func CheckPaths(ctx context.Context, config Config, paths []string, source Sourc
 }
 
 func (s *Service) checkOptions() check.Options {
-	options := check.Options{Mounts: s.mounts, ConfDir: cmp.Or(os.Getenv(engine.ConfDirVariable), filepath.Join(s.config.DataDir, "conf"))}
+	options := check.Options{
+		Mounts: s.mounts, DataDir: s.config.DataDir,
+		ConfDir: cmp.Or(os.Getenv(engine.ConfDirVariable), filepath.Join(s.config.DataDir, "conf")),
+	}
 	if zone := s.settings.Oozie.ProcessingTimezone; zone != "" {
 		options.Defaults = map[string]string{workflow.ProcessingZoneProperty: string(zone)}
 	}
@@ -78,10 +81,30 @@ func withProblems(warnings, found []workflow.Problem) []workflow.Problem {
 	return all
 }
 
-// findingsCache has each application checked once, however often it is submitted.
+// findingsCache has each application checked once, however often it is submitted, until a table of it changes shape.
 type findingsCache struct {
 	mu    sync.Mutex
-	known map[findingsKey]func() []workflow.Problem
+	known map[findingsKey]*findings
+}
+
+// findings is one check, which the first to ask for it carries out.
+type findings struct {
+	once     sync.Once
+	problems []workflow.Problem
+	basis    engine.Basis
+}
+
+// entry gives the check of a key. It puts a new one in the place of stale.
+func (c *findingsCache) entry(key findingsKey, stale *findings) *findings {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.known == nil || len(c.known) > cachedFindings {
+		c.known = map[findingsKey]*findings{}
+	}
+	if c.known[key] == nil || c.known[key] == stale {
+		c.known[key] = &findings{}
+	}
+	return c.known[key]
 }
 
 // findingsKey is a deployed version, or else the digest of a workflow with its files and properties.
@@ -108,24 +131,21 @@ func (s *Service) attachFindings(ctx context.Context, wf, subject *workflow.Work
 		data, _ := json.Marshal([]any{subject.Snapshot, subject.Properties}) // The model always encodes.
 		key.digest = sha256.Sum256(data)
 	}
-	cache := &s.findings
-	cache.mu.Lock()
-	if cache.known == nil || len(cache.known) > cachedFindings {
-		cache.known = map[findingsKey]func() []workflow.Problem{}
+	found, fresh := s.findings.entry(key, nil), false
+	run := func() {
+		fresh = true
+		options := s.checkOptions()
+		options.ScriptLimit = submissionScripts
+		report, err := check.Loaded(context.WithoutCancel(ctx), &app.Application{Workflow: subject}, options)
+		if err != nil { // The run does not depend on it.
+			s.config.Logger.Warn("cannot check a workflow", "workflow", key.name, "error", err)
+			return
+		}
+		found.problems, found.basis = report.Problems(), report.Basis
 	}
-	if cache.known[key] == nil {
-		cache.known[key] = sync.OnceValue(func() []workflow.Problem {
-			options := s.checkOptions()
-			options.ScriptLimit = submissionScripts
-			report, err := check.Loaded(context.WithoutCancel(ctx), &app.Application{Workflow: subject}, options)
-			if err != nil { // The run does not depend on it.
-				s.config.Logger.Warn("cannot check a workflow", "workflow", key.name, "error", err)
-				return nil
-			}
-			return report.Problems()
-		})
+	if found.once.Do(run); !fresh && !found.basis.Holds(ctx) {
+		found = s.findings.entry(key, found)
+		found.once.Do(run)
 	}
-	found := cache.known[key]
-	cache.mu.Unlock()
-	wf.Warnings = withProblems(wf.Warnings, found())
+	wf.Warnings = withProblems(wf.Warnings, found.problems)
 }
