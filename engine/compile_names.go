@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -41,6 +42,18 @@ func (c *compilation) partsOf(statement syntax.Statement) *parts {
 		}
 	case *syntax.Use:
 		p.databases = []string{s.Database}
+	case *syntax.AlterDatabase:
+		p.databases = []string{s.Name}
+	case *syntax.DescribeDatabase:
+		p.databases = []string{s.Name}
+	case *syntax.ShowCreateDatabase:
+		p.databases = []string{s.Name}
+	case *syntax.ShowTables:
+		p.databases = []string{cmp.Or(s.Database, c.warehouse.CurrentDatabase())}
+	case *syntax.DropDatabase:
+		if !s.IfExists {
+			p.databases = []string{s.Name}
+		}
 	case *syntax.CreateMacro: // Its body is analyzed where it is called.
 		return p
 	}

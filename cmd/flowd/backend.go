@@ -83,6 +83,9 @@ func (g *globals) openBackend(ctx context.Context) (backend, error) {
 		return g.connectRemote()
 	}
 	dir, server, err := g.findServer()
+	if err == nil {
+		err = makeDataDir(dir)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,8 @@ func newCheckCommand(g *globals) *cobra.Command {
 		Use:   "check PATH...",
 		Short: "Find what would fail, without running anything",
 		Long: "Check applications, single files or whole repositories, with no server and no data. A finding is an error\n" +
-			"(it will fail), needs (it takes something from outside) or a warning. Only errors make the exit code 1.",
+			"(it will fail), needs (it takes something from outside) or a warning. Only errors make the exit code 1.\n" +
+			"If the data folder has tables, scripts are checked against their definitions.",
 		Example: "  flowd check daily-sales\n  flowd check . --report migration.html",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

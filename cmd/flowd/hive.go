@@ -56,6 +56,9 @@ func newHiveCommand(g *globals) *cobra.Command {
 
 func (f *hiveFlags) run(cmd *cobra.Command, g *globals) (err error) {
 	dataDir, mounts, err := g.sharedMounts()
+	if err == nil {
+		err = makeDataDir(dataDir)
+	}
 	if err != nil {
 		return err
 	}

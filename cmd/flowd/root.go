@@ -74,7 +74,7 @@ func newRootCommand(g *globals) *cobra.Command {
 	return root
 }
 
-// dataDir returns the absolute path of the data folder, which it creates private to its owner.
+// dataDir returns the absolute path of the data folder, which may not exist yet.
 func (g *globals) dataDir() (string, error) {
 	dir := g.data
 	if dir == "" {
@@ -91,14 +91,15 @@ func (g *globals) dataDir() (string, error) {
 		}
 		dir = filepath.Join(base, "flowd")
 	}
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
+	return filepath.Abs(dir)
+}
+
+// makeDataDir is for the commands that store something.
+func makeDataDir(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", usagef("cannot use the data folder: %w", err)
+		return usagef("cannot use the data folder: %w", err)
 	}
-	return dir, nil
+	return nil
 }
 
 // warnOfMissingMounts catches a mistyped folder, on which every input would seem to be absent.

@@ -67,6 +67,9 @@ func flagsInFile(s config.Server) map[string][]string {
 // complete fills the flags that were left out, from the environment or else from the settings file, and checks them.
 func (o *serveOptions) complete(cmd *cobra.Command, g *globals) error {
 	dir, err := g.dataDir()
+	if err == nil {
+		err = makeDataDir(dir)
+	}
 	if err != nil {
 		return err
 	}

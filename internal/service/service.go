@@ -110,6 +110,9 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if err := config.complete(); err != nil {
 		return nil, err
 	}
+	if err := makePrivate(config.DataDir); err != nil {
+		return nil, err
+	}
 	mounts, err := config.fileSystem()
 	if err != nil {
 		return nil, err
@@ -152,10 +155,8 @@ func (c *Config) complete() (err error) {
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	c.LogLimit = cmp.Or(c.LogLimit, scheduler.DefaultLogLimit)
 	c.MaxActiveRuns, c.MaxUpload = cmp.Or(c.MaxActiveRuns, DefaultMaxActiveRuns), cmp.Or(c.MaxUpload, DefaultMaxUpload)
-	if c.DataDir, err = filepath.Abs(c.DataDir); err != nil {
-		return err
-	}
-	return makePrivate(c.DataDir)
+	c.DataDir, err = filepath.Abs(c.DataDir)
+	return err
 }
 
 // makePrivate creates the data folder, or closes an existing one to others: it holds tokens, parameters and data.
