@@ -123,7 +123,7 @@ func (l *lab) run(names []string) (err error) {
 		for _, r := range rows {
 			peer, ratio := "", ""
 			if r.peer != "" {
-				peer, ratio = fmt.Sprintf("%s %.2f %s", r.peer, r.peerFigure, r.unit), fmt.Sprintf("%.1fx", r.peerFigure/r.flowd)
+				peer, ratio = fmt.Sprintf("%s %.2f %s", r.peer, r.peerFigure, r.unit), fmt.Sprintf("%.2fx", r.peerFigure/r.flowd)
 			}
 			fmt.Printf(format, r.work, fmt.Sprintf("%.2f %s", r.flowd, r.unit), peer, ratio)
 		}

@@ -21,8 +21,8 @@ func Check(rows [][]string, lines []string) error {
 	return nil
 }
 
-// leastRoundedScale is the fewest decimals to which Hive rounds a quotient or a mean.
-const leastRoundedScale = 6
+// rounding is the last place to which Hive, at the least, keeps a quotient or a mean, also one that is used further.
+const rounding = 1e-6
 
 // sameField allows a number to differ by the rounding to Hive's scale, or by that of a double.
 func sameField(got, want string) bool {
@@ -31,7 +31,5 @@ func sameField(got, want string) bool {
 	}
 	a, errA := strconv.ParseFloat(got, 64)
 	b, errB := strconv.ParseFloat(want, 64)
-	_, decimals, _ := strings.Cut(got, ".")
-	tolerance := max(math.Pow10(-max(len(decimals), leastRoundedScale)), math.Abs(b)*1e-12)
-	return errA == nil && errB == nil && math.Abs(a-b) <= tolerance
+	return errA == nil && errB == nil && math.Abs(a-b) <= max(rounding, math.Abs(b)*1e-12)
 }

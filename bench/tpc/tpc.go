@@ -101,6 +101,8 @@ var sampleDeviation = regexp.MustCompile(`stddev_samp\((\w+)\)`)
 // This DuckDB lacks those of TPC-DS, so it runs the original query, on a pool that has been given CreateViews.
 func (d *Dataset) Answer(ctx context.Context, pool *duck.Pool, query Query) ([]string, error) {
 	original := sampleDeviation.ReplaceAllString(query.SQL, "(CASE count($1) WHEN 1 THEN 0 ELSE $0 END)")
+	// Hive divides decimals exactly and rounds 0.575 up. DuckDB's double falls just short of it.
+	original = strings.ReplaceAll(original, "round((ss_qty*1.00)/", "round(1e-12 + (ss_qty*1.00)/")
 	sql := "SELECT concat_ws('|', unpack(coalesce(CAST(COLUMNS(*) AS VARCHAR), 'NULL'))) FROM (" + original + ")"
 	if d.suite == H {
 		sql = fmt.Sprintf("SELECT unnest(string_split(answer, chr(10))[2:-2]) FROM tpch_answers() WHERE query_nr = %s AND scale_factor = %v", query.Number, d.scale)

@@ -184,7 +184,7 @@ func bindLike(call Call, _ []types.Type) (Impl, error) {
 	})}
 	if pattern, ok := call.constantText(1); ok && !strings.ContainsAny(pattern, `\`+lineEnds) {
 		if impl.SQL = "($1 LIKE $2)"; !isSimpleLike(pattern) {
-			impl.SQL = "($1 LIKE $2 AND NOT regexp_matches($1, " + QuoteText("["+lineEnds+"]") + "))"
+			impl.SQL = "CASE WHEN $1 NOT LIKE $2 THEN false ELSE NOT regexp_matches($1, " + QuoteText("["+lineEnds+"]") + ") END"
 		}
 	}
 	return impl, nil
