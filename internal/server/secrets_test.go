@@ -20,6 +20,7 @@ params:
   key: {secret: true, default: planted-default}
   db_password: {}
   url: {}
+sla: {end: 1h, alerts: [start_miss], webhook: "http://127.0.0.1:1/planted-webhook"}
 steps:
   print:
     outputs: [copy]

@@ -81,6 +81,23 @@ func TestAnAlertOutlivesARestartAndADeadReceiver(t *testing.T) {
 	}
 }
 
+func TestTheSLAsOfSchedulesShowNoSecrets(t *testing.T) {
+	s := newSite(t)
+	id, _ := s.coordinate(coordinator{to: 1, sla: `<sla:info><sla:nominal-time>${coord:nominalTime()}</sla:nominal-time>
+		<sla:should-end>5</sla:should-end><sla:notification-msg>use ${dbPassword}</sla:notification-msg></sla:info>`}, "dbPassword=planted")
+	deployed := s.deploy("schedule: '0 13 * * *'\nparams: {key: {secret: true, default: planted}}\n" +
+		"sla: {end: 1h, message: 'use ${key}'}\n" + yaml(`a: {when: "false", HIVE}`))
+	s.clock.Advance(time.Hour)
+	for _, id := range []string{id, deployed.ScheduleID} {
+		s.eventually("use ***", func() (message string) {
+			for _, record := range must(s.SLAs(s.Context(), service.SLAFilter{IDs: []string{id + "@1"}}))(t).SLAs {
+				message += record.Expected.Message
+			}
+			return message
+		})
+	}
+}
+
 func TestSLAsOfARunAndItsSteps(t *testing.T) {
 	s := newSite(t)
 	id := s.submit("sla: {end: 1h}\n" + strings.ReplaceAll(yaml(

@@ -124,7 +124,7 @@ func (run *Run) show(s *workflow.Schedule) (err error) {
 	run.Params = w.ShownProperties()
 	secrets := w.Secrets()
 	if run.SLA != nil {
-		run.SLA.Webhook, run.SLA.Message = secrets.Mask(run.SLA.Webhook), secrets.Mask(run.SLA.Message)
+		run.SLA.Webhook, run.SLA.Message = secrets.With(run.SLA.Webhook).Mask(run.SLA.Webhook), secrets.Mask(run.SLA.Message)
 	}
 	for _, data := range slices.Concat(run.Inputs, run.Outputs) {
 		for i, instance := range data.Instances {

@@ -143,12 +143,30 @@ func (p *Plan) Params(o Occurrence, chosen Chosen) (map[string]string, error) {
 	return params, nil
 }
 
-// SLA resolves the schedule's SLA for a run. It gives nil if there is none.
+// SLA resolves the schedule's SLA for a run. It gives nil if there is none. The message is masked, since it is
+// stored, shown and sent.
 func (p *Plan) SLA(o Occurrence) (*workflow.Expectation, error) {
 	s := p.definition
 	if s.SLA == nil {
 		return nil, nil
 	}
+	expected, err := p.resolveSLA(o)
+	if err != nil || expected.Message == "" {
+		return expected, err
+	}
+	holder := &workflow.Workflow{Properties: s.Properties}
+	if !s.IsCoordinator() {
+		params, _ := p.Params(o, nil) // only a coordinator's can fail
+		if holder, err = s.Bind(params, o.Nominal); err != nil {
+			return nil, err
+		}
+	}
+	expected.Message = holder.Secrets().Mask(expected.Message)
+	return expected, nil
+}
+
+func (p *Plan) resolveSLA(o Occurrence) (*workflow.Expectation, error) {
+	s := p.definition
 	if !s.IsCoordinator() {
 		scope, err := p.workflowScope(o)
 		if err != nil {
