@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -16,6 +17,7 @@ type SchedulePath struct {
 
 // ListWindow is the part of a request that says which entries of a list it wants.
 type ListWindow struct {
+	Cursor      string    `query:"cursor" doc:"The next of the page before"`
 	Offset      int       `query:"offset" minimum:"0"`
 	Limit       int       `query:"limit" minimum:"0"`
 	OldestFirst bool      `query:"oldest_first"`
@@ -24,7 +26,7 @@ type ListWindow struct {
 }
 
 func (w ListWindow) window() service.Window {
-	return service.Window{Offset: w.Offset, Limit: w.Limit, OldestFirst: w.OldestFirst}
+	return service.Window{Cursor: w.Cursor, Offset: w.Offset, Limit: w.Limit, OldestFirst: w.OldestFirst}
 }
 
 func (w ListWindow) span() service.Span { return service.Span{From: w.From, To: w.To} }
@@ -89,7 +91,15 @@ func (s *server) schedules(ctx context.Context, in *schedulesInput) (service.Sch
 	})
 }
 
-func (s *server) submitSchedule(ctx context.Context, in *struct{ Body DeployRequest }) (*workflow.Deployment, error) {
+type submitScheduleInput struct {
+	IdempotencyKey string `header:"Idempotency-Key" hidden:"true"`
+	Body           DeployRequest
+}
+
+func (s *server) submitSchedule(ctx context.Context, in *submitScheduleInput) (*workflow.Deployment, error) {
+	if in.IdempotencyKey != "" {
+		return nil, fmt.Errorf("%w: this route takes no Idempotency-Key; POST /workflows can be repeated safely", workflow.ErrInvalid)
+	}
 	return s.service.SubmitSchedule(ctx, in.Body.forService())
 }
 

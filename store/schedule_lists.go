@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,6 +15,8 @@ import (
 type Window struct {
 	Offset, Limit int
 	OldestFirst   bool
+	// Cursor starts the window after the entry with this id or, for an occurrence, this number.
+	Cursor string
 }
 
 // Span is the times from one to another, both included. A zero time sets no bound.
@@ -62,7 +65,7 @@ func (s *Store) Schedules(ctx context.Context, f ScheduleFilter) ([]workflow.Sch
 	if f.Text != "" {
 		where.add("(replace(name, $%[1]d, '') <> name OR replace(username, $%[1]d, '') <> username OR id = $%[1]d)", f.Text)
 	}
-	return readPage[workflow.ScheduleJob](ctx, s, "schedules", where, f.Window, "seq")
+	return readPage[workflow.ScheduleJob](ctx, s, "schedules", where, f.Window, "id = $%d", "seq")
 }
 
 // Occurrences reads a page of a schedule's occurrences by their nominal times, and counts all that pass the filter.
@@ -81,7 +84,7 @@ func (s *Store) Occurrences(ctx context.Context, scheduleID string, f Occurrence
 	if len(f.Statuses) > 1 && !slices.ContainsFunc(f.Statuses, workflow.OccurrenceStatus.Ended) {
 		order += " + 0" // the few that are open are sorted, instead of being looked for among all times
 	}
-	return readPage[workflow.Occurrence](ctx, s, "occurrences", where, f.Window, order, "number")
+	return readPage[workflow.Occurrence](ctx, s, "occurrences", where, f.Window, "schedule = $1 AND number = CAST($%d AS INTEGER)", order, "number")
 }
 
 // SLAs reads a page of SLA records by their nominal times, and counts all that pass the filter.
@@ -92,7 +95,7 @@ func (s *Store) SLAs(ctx context.Context, f SLAFilter) ([]workflow.SLARecord, in
 	anyOf(&where, "name", f.Names)
 	anyOf(&where, "status", f.Statuses)
 	where.within("nominal", f.Nominal)
-	return readPage[workflow.SLARecord](ctx, s, "slas", where, f.Window, "nominal", "id")
+	return readPage[workflow.SLARecord](ctx, s, "slas", where, f.Window, "id = $%d", "nominal", "id")
 }
 
 func anyOf[T ~string](c *conditions, column string, values []T) {
@@ -115,19 +118,32 @@ func (c *conditions) within(column string, span Span) {
 	}
 }
 
-func readPage[T any](ctx context.Context, s *Store, table string, where conditions, window Window, order ...string) (page []T, total int, err error) {
-	direction := " DESC"
+// readPage reads a window of a table. byCursor is the condition that finds the row which a cursor names.
+func readPage[T any](ctx context.Context, s *Store, table string, where conditions, window Window, byCursor string, order ...string) (page []T, total int, err error) {
+	direction, beyond := " DESC", "<"
 	if window.OldestFirst {
-		direction = " ASC"
+		direction, beyond = " ASC", ">"
 	}
 	from := " FROM " + table + " WHERE " + strings.Join(append(where.terms, "TRUE"), " AND ")
-	query := fmt.Sprintf("SELECT record%s ORDER BY %s LIMIT $%d OFFSET $%d",
-		from, strings.Join(order, direction+", ")+direction, len(where.args)+1, len(where.args)+2)
+	args, after, cursorRow := where.args, "", ""
+	if window.Cursor != "" {
+		key := strings.Join(order, ", ")
+		args = append(args, window.Cursor)
+		cursorRow = " FROM " + table + " WHERE " + fmt.Sprintf(byCursor, len(args))
+		after = fmt.Sprintf(" AND (%s) %s (SELECT %[1]s%[3]s)", key, beyond, cursorRow)
+	}
+	query := fmt.Sprintf("SELECT record%s%s ORDER BY %s LIMIT $%d OFFSET $%d",
+		from, after, strings.Join(order, direction+", ")+direction, len(args)+1, len(args)+2)
 	page, err = read(ctx, s, func(c *session) ([]T, error) {
 		if err := c.row("SELECT count(*)"+from, where.args...).Scan(&total); err != nil {
 			return nil, err
 		}
-		return collect(c, scanRecord[T], query, append(where.args, window.Limit, window.Offset)...)
+		if known := 0; cursorRow != "" {
+			if err := c.row("SELECT count(*)"+cursorRow, args...).Scan(&known); err != nil || known == 0 {
+				return nil, cmp.Or(err, fmt.Errorf("%w: the cursor %q did not come from a page of this list", workflow.ErrInvalid, window.Cursor))
+			}
+		}
+		return collect(c, scanRecord[T], query, append(args, window.Limit, window.Offset)...)
 	})
 	return page, total, err
 }

@@ -111,6 +111,8 @@ type ScheduleJob struct {
 	Occurrences []Occurrence      `json:"occurrences,omitempty"`
 	// Selected counts the occurrences that match the request, of which Occurrences may be a page.
 	Selected int `json:"selected,omitempty"`
+	// NextPage is the cursor of the occurrences that follow these, if there may be any.
+	NextPage string `json:"next,omitempty"`
 	// Members are the coordinators of a bundle.
 	Members []ScheduleJob `json:"members,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -242,4 +243,36 @@ func TestRequestsOverALimitAreRefused(t *testing.T) {
 	}
 	refused(got, "20 a second")
 	s.expect(http.StatusOK, "GET", "/api/v1/runs", "")
+}
+
+func TestSchedulesPageByCursor(t *testing.T) {
+	s := newSite(t)
+	deploy := func(name string) {
+		body := fmt.Sprintf(`{"definition": "name: %s\nschedule: {cron: '0 0 1 1 *', start: 2001-01-01, end: 2003-06-01, catch_up: none}\nsteps: {a: {shell: {command: ['true']}}}"}`, name)
+		if got := s.ask(adminToken, "POST", "/api/v1/workflows", body); got.status != http.StatusCreated {
+			t.Fatalf("%d %s", got.status, got.body)
+		}
+	}
+	read := func(query string) (page service.SchedulePage) {
+		if got := s.ask(adminToken, "GET", "/api/v1/schedules?text=yearly&limit=2&"+query, ""); json.Unmarshal([]byte(got.body), &page) != nil {
+			t.Fatalf("%d %s", got.status, got.body)
+		}
+		return page
+	}
+	for _, name := range []string{"yearly-a", "yearly-b", "yearly-c"} {
+		deploy(name)
+	}
+	first := read("")
+	deploy("yearly-d") // which would shift an offset
+	if second := read("cursor=" + first.Next); len(second.Schedules) != 1 || second.Schedules[0].Name != "yearly-a" || second.Next != "" {
+		t.Errorf("after %+v comes %+v", first, second)
+	}
+	for _, path := range []string{"/api/v1/schedules?cursor=x", "/api/v1/schedules/yearly-a?cursor=99", "/api/v1/slas?cursor=x"} {
+		if got := s.ask(adminToken, "GET", path, ""); got.status != http.StatusBadRequest {
+			t.Errorf("%s: %d %s", path, got.status, got.body)
+		}
+	}
+	if got := s.ask(adminToken, "POST", "/api/v1/schedules", `{"app": "x"}`, "Idempotency-Key", "k"); !strings.Contains(got.body, "takes no Idempotency-Key") {
+		t.Errorf("%d %s", got.status, got.body)
+	}
 }

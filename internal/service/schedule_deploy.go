@@ -24,8 +24,7 @@ func (s *Service) predecessor(ctx context.Context, a *app.Application) (*workflo
 		switch {
 		case job.Kind != kind || job.Status.Ended():
 		case s.sameApp(job.AppPath, appPath) && job.BundleID == "" && (a.Bundle != nil || job.Start.Before(a.Schedule.End) && a.Schedule.Start.Before(job.End)):
-			warnings, err := s.otherProperties(ctx, job, a)
-			return &job, warnings, err
+			return &job, nil, s.checkSameProperties(ctx, job, a)
 		default:
 			warnings = append(warnings, workflow.Problem{Message: fmt.Sprintf(
 				"the %s %s has the same name and goes on; if this one replaces it, end it with 'flowd schedule kill %[2]s'", kind, job.ID)})
@@ -34,11 +33,11 @@ func (s *Service) predecessor(ctx context.Context, a *app.Application) (*workflo
 	return nil, warnings, err
 }
 
-// otherProperties warns of an update with other properties, which may have been meant as a second job of one application.
-func (s *Service) otherProperties(ctx context.Context, job workflow.ScheduleJob, a *app.Application) ([]workflow.Problem, error) {
+// checkSameProperties refuses to replace a job by one with other properties: one application often serves several jobs.
+func (s *Service) checkSameProperties(ctx context.Context, job workflow.ScheduleJob, a *app.Application) error {
 	earlier, err := s.originOf(ctx, job)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var submitted map[string]string
 	if a.Bundle != nil {
@@ -51,12 +50,11 @@ func (s *Service) otherProperties(ctx context.Context, job workflow.ScheduleJob,
 		return submitted[name] == earlier.submitted[name] || name == workflow.UserProperty || strings.HasSuffix(name, ".application.path")
 	})
 	if len(names) == 0 {
-		return nil, nil
+		return nil
 	}
 	slices.Sort(names)
-	return []workflow.Problem{{Message: fmt.Sprintf(
-		"this replaces the job %s, whose properties differ in %s; to have both, deploy the earlier properties again, and then these with --new",
-		job.ID, strings.Join(slices.Compact(names), ", "))}}, nil
+	return invalidf("the job %s runs this application with other values of %s; deploy with --new to have both, or change it with 'flowd schedule update %[1]s'",
+		job.ID, strings.Join(slices.Compact(names), ", "))
 }
 
 // deploySchedule starts a coordinator or a bundle, or updates an earlier one.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"flowd/internal/auth"
@@ -39,6 +40,14 @@ func completeWindow(window *Window) (err error) {
 	return err
 }
 
+// cursorAfter names the last entry of a full page.
+func cursorAfter[T any](page []T, window Window, key func(T) string) string {
+	if len(page) == 0 || len(page) < window.Limit {
+		return ""
+	}
+	return key(page[len(page)-1])
+}
+
 func allOf[T ~string](what string, values, known []T) (err error) {
 	for _, value := range values {
 		err = cmp.Or(err, oneOf(what, value, known))
@@ -51,6 +60,8 @@ type SchedulePage struct {
 	Schedules []workflow.ScheduleJob `json:"schedules"`
 	// Total counts all that pass the filter.
 	Total int `json:"total"`
+	// Next is the cursor of the following page, if there may be one.
+	Next string `json:"next,omitempty"`
 }
 
 // Schedules gives a page of schedules and bundles, newest first.
@@ -60,6 +71,7 @@ func (s *Service) Schedules(ctx context.Context, filter ScheduleFilter) (page Sc
 	if err == nil {
 		page.Schedules, page.Total, err = s.store.Schedules(ctx, filter)
 	}
+	page.Next = cursorAfter(page.Schedules, filter.Window, func(job workflow.ScheduleJob) string { return job.ID })
 	for i := range page.Schedules {
 		page.Schedules[i].Error = "" // it is masked only where the properties are read
 	}
@@ -131,6 +143,7 @@ func (s *Service) Schedule(ctx context.Context, ref string, filter OccurrenceFil
 		return nil, err
 	}
 	job.Occurrences, job.Selected = occurrences, selected
+	job.NextPage = cursorAfter(occurrences, filter.Window, func(o workflow.Occurrence) string { return strconv.Itoa(o.Number) })
 	return job, s.explain(ctx, job, job.Occurrences, false)
 }
 

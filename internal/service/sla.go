@@ -19,6 +19,8 @@ type SLAPage struct {
 	SLAs []workflow.SLARecord `json:"slas"`
 	// Total counts all that pass the filter.
 	Total int `json:"total"`
+	// Next is the cursor of the following page, if there may be one.
+	Next string `json:"next,omitempty"`
 }
 
 // SLAs gives a page of SLA records, the latest nominal time first.
@@ -27,6 +29,7 @@ func (s *Service) SLAs(ctx context.Context, filter SLAFilter) (page SLAPage, err
 	if err == nil {
 		page.SLAs, page.Total, err = s.store.SLAs(ctx, filter)
 	}
+	page.Next = cursorAfter(page.SLAs, filter.Window, func(sla workflow.SLARecord) string { return sla.ID })
 	for i := range page.SLAs {
 		page.SLAs[i].Expected.Webhook = "" // its URL is often its secret
 	}
