@@ -228,10 +228,10 @@ func TestUpdateIsForLaterOccurrences(t *testing.T) {
 	c := coordinator{to: 5, data: hourly("/${root}/${HOUR}", 0)}
 	id, folder := s.coordinate(c, "root=old")
 	s.stays("c", "RUNNING waiting")
-	deploy := func() (*workflow.Deployment, error) {
-		return s.Deploy(s.Context(), service.Source{App: folder, Params: pairs([]string{"root=new"})})
-	}
-	if again := must(deploy())(t); again.ScheduleID != id || again.Version != 2 {
+	source := service.Source{App: folder, Params: pairs([]string{"root=new"})}
+	deploy := func() (*workflow.Deployment, error) { return s.Deploy(s.Context(), source) }
+	s.refuses(workflow.ErrInvalid, "other values of root", errorOf(deploy()))
+	if again := must(s.UpdateSchedule(s.Context(), id, source))(t); again.ScheduleID != id || again.Version != 2 {
 		t.Errorf("deployed again: %+v", again)
 	}
 	s.clock.Advance(time.Hour)
@@ -301,7 +301,7 @@ func TestBundle(t *testing.T) {
 	s.shows("b", "SUSPENDED suspended suspended")
 	s.control("b", service.ResumeSchedule)
 	s.change("one", service.ScheduleChange{End: hour(1)})
-	if again := must(deploy("./coordinator.xml"))(t); again.ScheduleID != id || s.shows("b", "RUNNING succeeded running").Members[1].Version != 2 {
+	if again := must(s.UpdateSchedule(s.Context(), id, service.Source{Params: pairs([]string{"second=./coordinator.xml"})}))(t); again.ScheduleID != id || s.shows("b", "RUNNING succeeded running").Members[1].Version != 2 {
 		t.Errorf("deployed again: %+v", again)
 	}
 	s.clock.Advance(time.Hour)
