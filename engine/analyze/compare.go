@@ -79,6 +79,17 @@ func neverEqual(value *column.Vector, to types.Type) bool {
 	return !isNumber || text != number.Trim(text)
 }
 
+// between is NULL if its lower bound is, as in Hive, even where the upper one rules the value out.
+// In a filter that makes no difference, and the plain form lets DuckDB join by ranges.
+func (b *binder) between(e *syntax.Between) plan.Expr {
+	operand, low := b.expr(e.Operand), b.expr(e.Low)
+	test := b.call(e, "between", operand, low, b.expr(e.High))
+	if value := constantOf(low); value != nil && !value.Nulls[0] || slices.Contains(b.filtering, syntax.Expr(e)) {
+		return test
+	}
+	return b.call(e, "when", b.call(e, "isnotnull", low), test)
+}
+
 func (b *binder) inList(in *syntax.InList) plan.Expr {
 	operand, list := b.expr(in.Operand), b.exprs(in.List)
 	if len(list) < longList || operand.Type().IsComplex() || slices.ContainsFunc(list, func(e plan.Expr) bool { return constantOf(e) == nil }) {

@@ -20,6 +20,8 @@ type binder struct {
 	aliases []output
 	// keysFirst lets a key of the GROUP BY go before an alias of the same name.
 	keysFirst bool
+	// filtering are the parts of the current condition for which NULL and false mean the same.
+	filtering []syntax.Expr
 }
 
 func (a *Analyzer) binder(columns *scope, env environment, clause string) *binder {
@@ -39,11 +41,20 @@ func (b *binder) condition(e syntax.Expr) plan.Expr {
 	if e == nil {
 		return nil
 	}
+	if b.filtering = []syntax.Expr{e}; isAnd(e) {
+		b.filtering = e.(*syntax.Logical).Operands
+	}
 	bound := b.expr(e)
+	b.filtering = nil
 	if t := bound.Type(); t.Kind != types.Boolean && t.Kind != types.Void {
 		fail(b.errorf(e, 10016, "Argument type mismatch: a condition must be a boolean, not %s", t).WithRemedy("Compare it with something"))
 	}
 	return b.convert(e, bound, types.Of(types.Boolean))
+}
+
+func isAnd(e syntax.Expr) bool {
+	logical, ok := e.(*syntax.Logical)
+	return ok && logical.Op == syntax.OpAnd
 }
 
 var unaryFunctions = map[syntax.Op]string{syntax.OpMinus: "negative", syntax.OpPlus: "positive", syntax.OpNot: "not", syntax.OpBitNot: "~"}
@@ -75,7 +86,7 @@ func (b *binder) expr(e syntax.Expr) plan.Expr {
 	case *syntax.InList:
 		return b.inList(e)
 	case *syntax.Between:
-		return b.call(e, "between", b.expr(e.Operand), b.expr(e.Low), b.expr(e.High))
+		return b.between(e)
 	case *syntax.IsNull:
 		return b.call(e, "isnull", b.expr(e.Operand))
 	case *syntax.InSubquery:
