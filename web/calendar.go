@@ -72,7 +72,7 @@ func (d *dashboard) fillMonth(ctx context.Context, m *month, job *workflow.Sched
 		spans = append(spans, m.span(date, date))
 		m.Days = append(m.Days, day{
 			Date: date, Number: at.Day(), Outside: at.Month() != m.First.Month(), Today: date == m.date(time.Now()),
-			Chosen: m.From <= date && date <= m.To, Due: date == m.date(job.NextTime),
+			Chosen: m.From <= date && date <= m.To, Due: !job.Status.Ended() && date == m.date(job.NextTime),
 			StretchFrom: min(cmp.Or(m.From, date), date), StretchTo: max(m.To, date),
 		})
 	}

@@ -99,3 +99,9 @@ func TestARefusedScheduledRunIsRecorded(t *testing.T) {
 	id := must(s.List(s.Context(), service.ListRequest{}))(t).Runs[0].ID
 	s.contains(s.ends(id, "FAILED a:skipped").Error, `no pool "gone"`)
 }
+
+func TestAYAMLScheduleShowsItsWorkflow(t *testing.T) {
+	s := newSite(t)
+	s.deploy("schedule: {cron: '0 2 * * *'}\n" + yaml(`say: {shell: {command: [echo, hello]}}`))
+	s.contains(must(s.ScheduleDefinition(s.Context(), "test"))(t), "0 2 * * *", "echo, hello")
+}

@@ -167,7 +167,7 @@ func (s *Service) presentSchedule(ctx context.Context, ref string) (*workflow.Sc
 	return &job, err
 }
 
-// ScheduleDefinition gives the text of a coordinator or a bundle, as it was last read.
+// ScheduleDefinition gives the text of a coordinator, a bundle or a scheduled workflow, as it was last read.
 func (s *Service) ScheduleDefinition(ctx context.Context, ref string) (string, error) {
 	if err := auth.Need(ctx, auth.Viewer); err != nil {
 		return "", err
@@ -179,6 +179,13 @@ func (s *Service) ScheduleDefinition(ctx context.Context, ref string) (string, e
 	origin, err := s.originOf(ctx, job)
 	if err != nil {
 		return "", err
+	}
+	if job.Kind == workflow.WorkflowKind {
+		_, deployed, err := s.store.Deployed(ctx, job.Name)
+		if err != nil {
+			return "", err
+		}
+		origin.snapshot, origin.properties = &deployed.Snapshot, deployed
 	}
 	text := origin.snapshot.Files[origin.snapshot.Definition].Text()
 	return origin.properties.Secrets().With(workflow.CredentialsIn(text)...).Mask(text), nil
