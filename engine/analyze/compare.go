@@ -59,7 +59,7 @@ func adaptConstant(value *column.Vector, to types.Type) *column.Vector {
 			return column.Of(to, n)
 		}
 	case to.IsFloating():
-		bits := map[types.Kind]int{types.Float: 32, types.Double: 64}[to.Kind]
+		bits := to.Bits()
 		if f, ok := number.Parse(text, bits); ok {
 			return column.Of(to, f)
 		}

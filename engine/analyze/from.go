@@ -10,7 +10,6 @@ import (
 	"flowd/engine/diag"
 	"flowd/engine/plan"
 	"flowd/engine/syntax"
-	"flowd/engine/types"
 )
 
 // source is an analyzed FROM clause, or a part of one.
@@ -119,22 +118,13 @@ func (a *Analyzer) view(use *syntax.Table, view *catalog.Table, alias string) so
 	return a.derived(use, &plan.Named{Unary: plan.Unary{Input: node}, Name: name, Key: name}, alias, names)
 }
 
-// Fields gives the names and types of a table's columns.
-func Fields(columns []catalog.Column) []types.Field {
-	fields := make([]types.Field, len(columns))
-	for i, c := range columns {
-		fields[i] = types.Field{Name: c.Name, Type: c.Type}
-	}
-	return fields
-}
-
 func (a *Analyzer) scan(use *syntax.Table, table *catalog.Table, alias string, env environment) source {
 	if len(use.Properties) > 0 {
 		fail(diag.Unsupported(a.pos(use), "Giving table properties in FROM"))
 	}
 	scan := &plan.Scan{
 		Pos: a.pos(use), Table: table, Alias: alias,
-		Data: a.newColumns(Fields(table.Columns)), Keys: a.newColumns(Fields(table.PartitionKeys)),
+		Data: a.newColumns(catalog.Fields(table.Columns)), Keys: a.newColumns(catalog.Fields(table.PartitionKeys)),
 	}
 	result := source{scan, append(entriesOf(alias, scan.Output()),
 		entry{table: alias, name: fileNameColumn, scan: scan}, entry{table: alias, name: offsetColumn, scan: scan})}

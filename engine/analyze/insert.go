@@ -25,7 +25,7 @@ type Rows struct {
 // Insert analyzes one target of an INSERT. dynamic lists the partition keys that the query supplies.
 func (a *Analyzer) Insert(with []syntax.CTE, branch syntax.InsertBranch, table *catalog.Table, dynamic []catalog.Column) (rows Rows, err error) {
 	defer catch(&err)
-	fields := Fields(table.Columns)
+	fields := catalog.Fields(table.Columns)
 	for _, key := range dynamic {
 		fields = append(fields, types.Field{Name: key.Name, Type: types.Of(types.String)})
 	}

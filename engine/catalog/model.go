@@ -42,6 +42,15 @@ type Column struct {
 	Comment string     `json:"comment,omitempty"`
 }
 
+// Fields gives the names and types of a table's columns.
+func Fields(columns []Column) []types.Field {
+	fields := make([]types.Field, len(columns))
+	for i, c := range columns {
+		fields[i] = types.Field{Name: c.Name, Type: c.Type}
+	}
+	return fields
+}
+
 // ColumnIndex returns the position of a column, or -1.
 func ColumnIndex(columns []Column, name string) int {
 	return slices.IndexFunc(columns, func(c Column) bool { return c.Name == name })

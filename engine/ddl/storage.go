@@ -10,7 +10,6 @@ import (
 	"flowd/engine/diag"
 	"flowd/engine/serde"
 	"flowd/engine/syntax"
-	"flowd/engine/types"
 )
 
 const (
@@ -95,13 +94,9 @@ func classesOf(format *syntax.FileFormat) (catalog.Storage, error) {
 
 // Format gives the reader and writer of the files of a table (&t.Layout) or of one of its partitions.
 func (e Executor) Format(t *catalog.Table, layout *catalog.Layout) (*serde.Format, error) {
-	fields := make([]types.Field, len(layout.Columns))
-	for i, column := range layout.Columns {
-		fields[i] = types.Field{Name: column.Name, Type: column.Type}
-	}
 	return serde.New(serde.Storage{
 		SerDe: layout.Storage.SerDe, InputFormat: layout.Storage.InputFormat, OutputFormat: layout.Storage.OutputFormat,
-		Properties: t.FormatProperties(layout.Storage), Columns: fields, Zone: e.TimeZone(), Settings: e.Settings,
+		Properties: t.FormatProperties(layout.Storage), Columns: catalog.Fields(layout.Columns), Zone: e.TimeZone(), Settings: e.Settings,
 		ReadURI: func(uri string) ([]byte, error) {
 			p, err := e.Warehouse.FS().Resolve(uri)
 			if err != nil {

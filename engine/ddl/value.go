@@ -76,7 +76,7 @@ func normalize(text string, t types.Type) (string, bool) {
 		n, err := strconv.ParseInt(text, 10, t.Bits())
 		return strconv.FormatInt(n, 10), err == nil
 	case t.IsFloating():
-		bits := map[types.Kind]int{types.Float: 32, types.Double: 64}[t.Kind]
+		bits := t.Bits()
 		f, ok := number.Parse(text, bits)
 		return number.Format(f, bits), ok
 	case t.Kind == types.Decimal:

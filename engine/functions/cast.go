@@ -103,13 +103,6 @@ func copyKernel(rows int, args []*column.Vector, out *column.Vector) error {
 	return nil
 }
 
-func floatBits(t types.Type) int {
-	if t.Kind == types.Float {
-		return 32
-	}
-	return 64
-}
-
 // roundTo gives a double the precision of a floating-point type.
 func roundTo(t types.Type, f float64) float64 {
 	if t.Kind == types.Float {
@@ -145,7 +138,7 @@ func castFromFloat(from, to types.Type) Kernel {
 	case to.IsFloating():
 		return map1(func(f float64) (float64, bool) { return roundTo(to, f), true })
 	case to.Kind == types.Decimal:
-		return map1(func(f float64) (types.Int128, bool) { return types.DecimalFromFloat(f, floatBits(from), to) })
+		return map1(func(f float64) (types.Int128, bool) { return types.DecimalFromFloat(f, from.Bits(), to) })
 	}
 	return nil
 }
@@ -160,7 +153,7 @@ func castFromDecimal(from, to types.Type) Kernel {
 			return whole, ok && whole == types.Wrap(whole, to.Bits())
 		})
 	case to.IsFloating():
-		return map1(func(n types.Int128) (float64, bool) { return types.DecimalToFloat(n, from.Scale, floatBits(to)), true })
+		return map1(func(n types.Int128) (float64, bool) { return types.DecimalToFloat(n, from.Scale, to.Bits()), true })
 	case to.Kind == types.Decimal:
 		return map1(func(n types.Int128) (types.Int128, bool) { return types.Rescale(n, from.Scale, to) })
 	}

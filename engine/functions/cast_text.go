@@ -43,7 +43,7 @@ func castFromText(to types.Type) Kernel {
 		bits := to.Bits()
 		return map1(func(s string) (int64, bool) { return types.ParseInteger(s, bits) })
 	case types.Float, types.Double:
-		bits := floatBits(to)
+		bits := to.Bits()
 		return map1(func(s string) (float64, bool) { return number.Parse(s, bits) })
 	case types.Decimal:
 		return map1(func(s string) (types.Int128, bool) { return types.ParseDecimal(s, to) })

@@ -111,8 +111,13 @@ func (t Type) IsInterval() bool { return t.Kind == YearMonthInterval || t.Kind =
 // IsComplex holds for arrays, maps and structs.
 func (t Type) IsComplex() bool { return t.Kind >= Array }
 
-// Bits is the width of an integer type.
-func (t Type) Bits() int { return 8 << (t.Kind - TinyInt) }
+// Bits is the width of an integer or floating-point type.
+func (t Type) Bits() int {
+	if t.IsFloating() {
+		return 32 << (t.Kind - Float)
+	}
+	return 8 << (t.Kind - TinyInt)
+}
 
 // Contains reports whether the type, or any type nested in it, is of the kind.
 func (t Type) Contains(kind Kind) bool {

@@ -35,7 +35,7 @@ func Parse(v *column.Vector, text string) (ok bool) {
 		ok = ok && text != "."
 	case types.Float, types.Double:
 		var f float64
-		f, ok = number.Parse(text, floatBits(t.Kind))
+		f, ok = number.Parse(text, t.Bits())
 		v.AppendFloat(f)
 	case types.Decimal:
 		var n types.Int128
@@ -55,13 +55,6 @@ func Parse(v *column.Vector, text string) (ok bool) {
 	}
 	v.Nulls[len(v.Nulls)-1] = !ok
 	return ok
-}
-
-func floatBits(kind types.Kind) int {
-	if kind == types.Float {
-		return 32
-	}
-	return 64
 }
 
 // ParseStrictly is Parse by the rules of Java's valueOf: an integer has no fraction, and a decimal may have blanks.
